@@ -1,0 +1,1 @@
+"""Tissue motifs, stromal barriers and tumour boundaries from spatial transcriptomics."""

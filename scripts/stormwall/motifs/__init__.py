@@ -1,0 +1,1 @@
+"""Recurrent tissue motifs from a graph-attention variational autoencoder."""
