@@ -1,0 +1,3 @@
+properties:
+  motifs: { type: object }
+  domains: { type: object }

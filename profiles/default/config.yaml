@@ -1,0 +1,2 @@
+# Snakemake applies this to every run of the workflow, local or not.
+rerun-incomplete: true

@@ -1,0 +1,49 @@
+"""What every rule's script does first: logging, thread limits and plain error messages."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+from types import TracebackType
+from typing import Any
+
+from stormwall.errors import InputError
+
+
+def start_job(script_globals: dict[str, Any]) -> Any:
+    """Send messages and tracebacks to the rule's log, and return the job that Snakemake put in the script."""
+    job = script_globals["snakemake"]
+    log = Path(job.log[0])
+    logging.basicConfig(
+        filename=log,
+        filemode="w",
+        encoding="utf-8",
+        format="%(asctime)s %(message)s",
+        datefmt="%X",
+        force=True,
+    )
+    logging.getLogger("stormwall").setLevel(logging.INFO)
+    logging.getLogger("__main__").setLevel(logging.INFO)
+    logging.captureWarnings(True)
+    sys.excepthook = _report_failure
+    _limit_threads(job.threads)
+    return job
+
+
+def _report_failure(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+    if isinstance(error, InputError):
+        logging.error("Error: %s", error)
+        print(f"\nError: {error}\n", file=sys.stderr)
+    else:
+        logging.error("The job failed", exc_info=error)
+        sys.__excepthook__(kind, error, traceback)
+
+
+def _limit_threads(threads: int) -> None:
+    """Snakemake limits OpenMP and BLAS; numba and Arrow would still take every core."""
+    if numba := sys.modules.get("numba"):
+        # The pool starts on first use, so this costs nothing in jobs that never run a parallel kernel.
+        numba.config.NUMBA_NUM_THREADS = threads
+    os.environ["NUMBA_NUM_THREADS"] = str(threads)
+    if arrow := sys.modules.get("pyarrow"):
+        arrow.set_cpu_count(threads)

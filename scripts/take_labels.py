@@ -1,0 +1,15 @@
+import h5py
+import pandas as pd
+from anndata.io import read_elem
+
+from stormwall.errors import about
+from stormwall.io.labels import label_column
+from stormwall.io.tables import write_result
+from stormwall.job import start_job
+
+job = start_job(globals())
+with h5py.File(job.input.section) as section, about(f"sample {job.wildcards.sample}"):
+    motif = label_column(read_elem(section["obs"]), job.params.column)
+    x, y = section["obsm/spatial"][:].T
+cells = pd.DataFrame({"cell_id": motif.index, "x": x, "y": y, "motif": motif.array, "domain": "D0"})
+write_result(cells, job.output.cells)
