@@ -1,0 +1,1 @@
+"""Cell-type composition of spots, from a single-cell reference."""
