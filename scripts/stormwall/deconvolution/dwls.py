@@ -36,7 +36,7 @@ def nonnegative_solve(grams: np.ndarray, targets: np.ndarray, allowed: np.ndarra
 
 def nnls(spots: np.ndarray, signatures: np.ndarray, allowed: np.ndarray | None = None) -> np.ndarray:
     """Spots x types coefficients, from spots x genes and types x genes."""
-    allowed = np.ones((len(spots), len(signatures)), bool) if allowed is None else allowed
+    allowed = np.ones((spots.shape[0], len(signatures)), bool) if allowed is None else allowed
     return nonnegative_solve(signatures @ signatures.T, spots @ signatures.T, allowed)
 
 
