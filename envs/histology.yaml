@@ -1,0 +1,21 @@
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - huggingface_hub
+  - imagecodecs
+  - numpy>=2
+  - openpyxl
+  - pandas>=2.2
+  - pillow
+  - pyarrow
+  - pytorch>=2.5
+  - safetensors
+  - scipy>=1.13
+  - shapely>=2
+  - tifffile
+  - timm>=1.0.15
+  - pip
+  - pip:
+      - openslide-python>=1.4
+      - openslide-bin

@@ -1,0 +1,5 @@
+from stormwall.histology.backbones import fetch_weights
+from stormwall.job import start_job
+
+job = start_job(globals())
+fetch_weights(job.wildcards.backbone, job.output.weights)

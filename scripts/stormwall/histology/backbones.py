@@ -1,0 +1,51 @@
+"""timm backbones, built from weights on disk so that compute nodes need no network."""
+
+import shutil
+from pathlib import Path
+
+import timm
+import torch
+from huggingface_hub import hf_hub_download
+
+from stormwall.errors import InputError
+from stormwall.io.files import atomic
+
+
+def fetch_weights(name: str, path: str | Path) -> None:
+    """Save the pretrained weights of a timm model as safetensors."""
+    _check_name(name)
+    source = timm.get_pretrained_cfg(name)
+    if source is None or not source.hf_hub_id:
+        raise InputError(f"timm has no pretrained weights for {name}; give a file under histology: weights")
+    try:
+        cached = hf_hub_download(source.hf_hub_id, "model.safetensors")
+    except OSError as error:
+        raise InputError(
+            f"Could not download the weights of {name} ({error}). "
+            "Run this rule where there is a network, or give a file under histology: weights"
+        ) from error
+    with atomic(path) as temporary:
+        shutil.copyfile(cached, temporary)
+
+
+def create_backbone(
+    name: str, weights: str | Path | None, classes: int = 0, input_size: int = 224
+) -> torch.nn.Module:
+    """A model with a fresh head, or pooled features for `classes=0`. Without weights it starts at random."""
+    _check_name(name)
+    if weights and Path(weights).suffix != ".safetensors":
+        raise InputError(f"{weights}: weights must be a .safetensors file, since other formats can run code")
+    source = timm.get_pretrained_cfg(name)
+    options = {"img_size": input_size} if source is not None and source.fixed_input_size else {}
+    overlay = {"file": str(weights), "custom_load": False} if weights else None
+    try:
+        return timm.create_model(
+            name, pretrained=bool(weights), pretrained_cfg_overlay=overlay, num_classes=classes, **options
+        )
+    except RuntimeError as error:
+        raise InputError(f"{weights} does not hold weights for {name}: {str(error)[:300]}") from error
+
+
+def _check_name(name: str) -> None:
+    if not timm.is_model(name):
+        raise InputError(f"{name} is not a timm model name, such as resnet50 or vit_base_patch16_224")

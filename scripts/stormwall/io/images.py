@@ -1,0 +1,260 @@
+"""Open any H&E image, and read a region at any scale without loading the rest.
+
+OpenSlide reads scanner formats, tifffile reads OME and plain TIFF, and Pillow reads JPEG and PNG.
+"""
+
+import math
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+from xml.etree import ElementTree
+
+import numpy as np
+import openslide
+import PIL.Image
+import tifffile
+
+from stormwall.errors import InputError
+
+MAX_SIDE_PX = 1_000_000
+# An image without tiles has to be decoded whole.
+MAX_UNTILED_PX = 1_000_000_000
+# Outside this range, a resolution tag describes a printer or a screen, not a microscope.
+PLAUSIBLE_MICRONS_PER_PIXEL = (0.05, 5.0)
+MICRONS_PER = {"µm": 1.0, "um": 1.0, "nm": 1e-3, "mm": 1e3, "cm": 1e4, "INCH": 25_400.0, "CENTIMETER": 1e4}
+READ_SIDE_PX = 4096
+
+
+class Image(ABC):
+    """An RGB image with one or more levels. Coordinates are full-resolution pixels, x before y."""
+
+    level_sizes: list[tuple[int, int]]
+    microns_per_pixel: float | None = None
+    scale_source: str = "none"
+    viewer_origin: tuple[int, int] = (0, 0)
+    """The pixel that viewers such as QuPath call (0, 0): they crop to the scanned area."""
+
+    @abstractmethod
+    def _read_level(self, level: int, x: int, y: int, width: int, height: int) -> np.ndarray:
+        """Pixels of a box that lies inside the level, in that level's coordinates."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.level_sizes[0]
+
+    def _downsample(self, level: int) -> float:
+        ratio = max(self.size) / max(self.level_sizes[level])
+        # Level sizes are rounded, so a factor of 4 shows as 4.0002.
+        whole = abs(max(self.size) / round(ratio) - max(self.level_sizes[level])) <= 1
+        return round(ratio) if whole else ratio
+
+    def read(
+        self, x: float, y: float, width: float, height: float, size: tuple[int, int] | None = None
+    ) -> np.ndarray:
+        """A box as uint8 RGB, resampled to `size` (width, height). What lies outside is white."""
+        columns, rows = size or (round(width), round(height))
+        step_x, step_y = width / columns, height / rows
+        enough = max(1.0, 1.05 * min(step_x, step_y))
+        level = max(i for i in range(len(self.level_sizes)) if self._downsample(i) <= enough)
+        shrink = self._downsample(level)
+        side = max(1, int(READ_SIDE_PX * shrink / max(step_x, step_y)))
+        pixels = np.empty((rows, columns, 3), np.uint8)
+        for top in range(0, rows, side):
+            for left in range(0, columns, side):
+                piece = pixels[top : top + side, left : left + side]
+                box = (x + left * step_x, y + top * step_y, piece.shape[1] * step_x, piece.shape[0] * step_y)
+                with _as_input_error():
+                    piece[:] = self._resample(level, np.array(box) / shrink, piece.shape[1::-1])
+        return pixels
+
+    def _resample(self, level: int, box: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+        x, y, width, height = box.round(6)
+        left, top = math.floor(x), math.floor(y)
+        pixels = self._read_padded(level, left, top, math.ceil(x + width), math.ceil(y + height))
+        if pixels.shape[1::-1] == size:
+            return pixels
+        right, bottom = min(x - left + width, pixels.shape[1]), min(y - top + height, pixels.shape[0])
+        # Averaging over each new pixel's area is what a coarser scanner would have done.
+        method = PIL.Image.Resampling.BOX if width >= 1.5 * size[0] else PIL.Image.Resampling.BILINEAR
+        source = PIL.Image.fromarray(pixels)
+        return np.asarray(source.resize((size[0], size[1]), method, box=(x - left, y - top, right, bottom)))
+
+    def _read_padded(self, level: int, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+        width, height = self.level_sizes[level]
+        x0, y0, x1, y1 = max(left, 0), max(top, 0), min(right, width), min(bottom, height)
+        if (x0, y0, x1, y1) == (left, top, right, bottom):
+            return self._read_level(level, x0, y0, x1 - x0, y1 - y0)
+        pixels = np.full((bottom - top, right - left, 3), 255, np.uint8)
+        if x1 > x0 and y1 > y0:
+            inside = self._read_level(level, x0, y0, x1 - x0, y1 - y0)
+            pixels[y0 - top : y1 - top, x0 - left : x1 - left] = inside
+        return pixels
+
+    def thumbnail(self, longest_px: int) -> np.ndarray:
+        """The whole image, no larger than `longest_px` a side."""
+        width, height = self.size
+        shrink = max(1.0, max(self.size) / longest_px)
+        size = (max(1, round(width / shrink)), max(1, round(height / shrink)))
+        return self.read(0, 0, width, height, size)
+
+    def _accept_scale(self, microns_per_pixel: float, source: str) -> None:
+        low, high = PLAUSIBLE_MICRONS_PER_PIXEL
+        if self.microns_per_pixel is None and low <= microns_per_pixel <= high:
+            self.microns_per_pixel, self.scale_source = microns_per_pixel, source
+
+
+class _ScannerImage(Image):
+    def __init__(self, path: Path) -> None:
+        self.slide = openslide.OpenSlide(path)
+        self.level_sizes = list(self.slide.level_dimensions)
+        self._accept_scale(float(self.slide.properties.get(openslide.PROPERTY_NAME_MPP_X, 0)), "metadata")
+        if power := float(self.slide.properties.get(openslide.PROPERTY_NAME_OBJECTIVE_POWER, 0)):
+            self._accept_scale(10 / power, "objective power")
+        left, top = (int(self.slide.properties.get(f"openslide.bounds-{axis}", 0)) for axis in "xy")
+        self.viewer_origin = (left, top)
+
+    def _read_level(self, level: int, x: int, y: int, width: int, height: int) -> np.ndarray:
+        shrink = self.slide.level_downsamples[level]
+        region = self.slide.read_region((round(x * shrink), round(y * shrink)), level, (width, height))
+        return _on_white(region)
+
+    def close(self) -> None:
+        self.slide.close()
+
+
+class _TiffImage(Image):
+    """Decodes only the tiles or strips that a box touches, whether channels come first or last."""
+
+    def __init__(self, path: Path) -> None:
+        self.file, self.lock = tifffile.TiffFile(path), threading.Lock()
+        self.levels = [[page for page in level.pages if page] for level in self.file.series[0].levels]
+        first = self.levels[0][0].keyframe
+        channels = first.samplesperpixel if first.samplesperpixel > 1 else len(self.levels[0])
+        if channels not in (3, 4) or first.dtype not in (np.uint8, np.uint16):
+            raise InputError(f"it has {channels} channel(s) of {first.dtype}, but H&E is 8- or 16-bit RGB")
+        _refuse_huge_untiled(math.prod(first.chunks) // first.samplesperpixel)
+        self.level_sizes = [(p[0].keyframe.imagewidth, p[0].keyframe.imagelength) for p in self.levels]
+        if self.file.ome_metadata:
+            pixels = ElementTree.fromstring(self.file.ome_metadata).find(".//{*}Pixels")
+            tags = {} if pixels is None else pixels.attrib
+            unit = MICRONS_PER.get(tags.get("PhysicalSizeXUnit", "µm"), 0)
+            self._accept_scale(float(tags.get("PhysicalSizeX", 0)) * unit, "metadata")
+        if per_unit := first.resolution[0]:
+            unit = MICRONS_PER.get(tifffile.RESUNIT(first.resolutionunit).name, 0)
+            self._accept_scale(unit / per_unit, "metadata")
+
+    def _read_level(self, level: int, x: int, y: int, width: int, height: int) -> np.ndarray:
+        pixels = np.full((height, width, 3), 255, np.uint8)
+        pages = self.levels[level]
+        key = pages[0].keyframe
+        rows, columns = (
+            (key.tilelength, key.tilewidth) if key.is_tiled else (key.rowsperstrip, key.imagewidth)
+        )
+        across, down = math.ceil(key.imagewidth / columns), math.ceil(key.imagelength / rows)
+        if key.samplesperpixel == 1:
+            planes = [(pages[channel], 0, slice(channel, channel + 1)) for channel in range(3)]
+        elif key.planarconfig == tifffile.PLANARCONFIG.SEPARATE:
+            planes = [(pages[0], c * across * down, slice(c, c + 1)) for c in range(3)]
+        else:
+            planes = [(pages[0], 0, slice(0, 3))]
+        for page, first_index, channels in planes:
+            for row in range(y // rows, (y + height - 1) // rows + 1):
+                for column in range(x // columns, (x + width - 1) // columns + 1):
+                    tile = self._decode(page, first_index + row * across + column)
+                    if tile is not None:
+                        top, left = row * rows - y, column * columns - x
+                        part = tile[max(-top, 0) : height - top, max(-left, 0) : width - left, :3]
+                        target = pixels[max(top, 0) :, max(left, 0) :, channels]
+                        target[: part.shape[0], : part.shape[1]] = part
+        return pixels
+
+    def _decode(self, page: tifffile.TiffPage | tifffile.TiffFrame, index: int) -> np.ndarray | None:
+        if not page.databytecounts[index]:
+            return None
+        with self.lock:
+            self.file.filehandle.seek(page.dataoffsets[index])
+            data = self.file.filehandle.read(page.databytecounts[index])
+        if len(data) < page.databytecounts[index]:
+            raise InputError("the image file is cut short")
+        tile = page.keyframe.decode(data, index, jpegtables=page.jpegtables)[0]
+        assert tile is not None
+        return tile[0] if tile.dtype == np.uint8 else (tile[0] >> 8).astype(np.uint8)
+
+    def close(self) -> None:
+        self.file.close()
+
+
+class _FlatImage(Image):
+    def __init__(self, path: Path) -> None:
+        PIL.Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is below a real H&E scan; ours follows.
+        with PIL.Image.open(path) as image:
+            _refuse_huge_untiled(image.width * image.height)
+            self.level_sizes = [image.size]
+            self.pixels = np.asarray(image) if image.mode == "RGB" else _on_white(image.convert("RGBA"))
+
+    def _read_level(self, level: int, x: int, y: int, width: int, height: int) -> np.ndarray:
+        return self.pixels[y : y + height, x : x + width]
+
+    def close(self) -> None:
+        self.pixels = self.pixels[:0, :0].copy()
+
+
+def _on_white(image: PIL.Image.Image) -> np.ndarray:
+    white = PIL.Image.new("RGB", image.size, "white")
+    white.paste(image, mask=image)
+    return np.asarray(white)
+
+
+def _refuse_huge_untiled(pixels: int) -> None:
+    if pixels > MAX_UNTILED_PX:
+        raise InputError(f"it has {pixels:,} pixels and no tiles; save it as a tiled, pyramidal TIFF")
+
+
+@contextmanager
+def _as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (openslide.OpenSlideError, OSError, ValueError, RuntimeError, IndexError, SyntaxError) as error:
+        raise InputError(f"the image cannot be read ({error})") from error
+
+
+def open_image(path: str | Path, microns_per_pixel: float | None = None) -> Image:
+    """Open an H&E image. A given `microns_per_pixel` overrides what the file says."""
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(f"there is no image file at {path}")
+    with _as_input_error():
+        image: Image
+        if openslide.OpenSlide.detect_format(path) not in (None, "generic-tiff"):
+            image = _ScannerImage(path)
+        elif path.suffix.lower() in (".tif", ".tiff", ".btf", ".svs"):
+            image = _TiffImage(path)
+        else:
+            image = _FlatImage(path)
+    if max(image.size) > MAX_SIDE_PX:
+        raise InputError(f"the image is {max(image.size):,} pixels long, and the limit is {MAX_SIDE_PX:,}")
+    if microns_per_pixel is not None:
+        image.microns_per_pixel, image.scale_source = float(microns_per_pixel), "sheet"
+    return image
+
+
+def require_scale(image: Image) -> float:
+    if image.microns_per_pixel is None:
+        raise InputError(
+            "the file gives neither µm per pixel nor objective power; add `microns_per_pixel` to the sheet"
+        )
+    return image.microns_per_pixel
