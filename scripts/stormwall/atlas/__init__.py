@@ -1,0 +1,1 @@
+"""What each motif is: cell types, markers, programmes, roles and neighbours."""

@@ -1,0 +1,1 @@
+"""Statistics across patients: change from normal tissue, and differences between groups."""
