@@ -65,6 +65,15 @@ def split_counts(
     return sparse.vstack(parts, format="csr"), np.concatenate(spots), kinds
 
 
+def owned_counts(counts: sparse.csr_matrix, fractions: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Genes x types: the counts given to a type, each weighted by the share of the spot's count that it was.
+
+    Near the type's total, the gene was measured in that type. Far below, it mostly echoes the other types.
+    """
+    twice_divided = _over_expected(_over_expected(counts, fractions, weights), fractions, weights)
+    return (weights**2 * (twice_divided.T @ fractions**2)).astype(np.float32)
+
+
 def make_subspots(
     spots: AnnData, fractions: pd.DataFrame, signatures: Signatures, weights: str = "section"
 ) -> AnnData:
@@ -77,6 +86,7 @@ def make_subspots(
         by_gene = gene_weights(spots, signatures, "means")
     matrix, spot, kind = split_counts(counts, shares, by_gene)
     obs = pd.DataFrame({"barcode": spots.obs_names[spot], "cell_type": types[kind]}).astype(str)
+    obs["role"] = signatures.cell_types["role"].astype(str).to_numpy()[kind]
     obs["fraction"], obs["counts"] = shares[spot, kind], row_totals(matrix)
     # Every gene of the spot leaves a sliver in every sub-spot; this is the number expected to be seen.
     seen = sparse.csr_matrix((np.minimum(matrix.data, 1), matrix.indices, matrix.indptr), matrix.shape)
@@ -84,5 +94,6 @@ def make_subspots(
     obs.index = (obs["barcode"] + "|" + obs["cell_type"]).to_numpy()
     subspots = AnnData(matrix, obs=obs, var=spots.var[[]], obsm={"spatial": spots.obsm["spatial"][spot]})
     subspots.varm["weights"] = by_gene.astype(np.float32)
+    subspots.varm["owned_counts"] = owned_counts(counts, shares, by_gene)
     subspots.uns["cell_types"] = list(types)
     return subspots
