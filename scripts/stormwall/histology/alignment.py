@@ -39,7 +39,7 @@ def xenium_pixel_size(section: str | Path) -> float:
 
 
 def read_alignment(path: str | Path, pixel_size: float = XENIUM_PIXEL_UM) -> Alignment:
-    """Read Xenium Explorer's 3 x 3 matrix or its keypoints, or landmarks `x, y` (µm), `he_x, he_y` (pixels)."""
+    """Read Xenium Explorer's 3 x 3 matrix or keypoints, or landmarks `x, y` (µm), `he_x, he_y` (pixels)."""
     try:
         matrix = np.loadtxt(path, delimiter=",", ndmin=2, encoding="utf-8-sig")
     except (OSError, ValueError):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
+from stormwall.histology.class_map import ClassMap
 from stormwall.histology.classes import BARRIER, CLASSES, IMMUNE, NO_TISSUE, TUMOR
 
 BIOMARKERS = [
@@ -74,6 +75,15 @@ def with_composite(slides: pd.DataFrame, exclusion_sign: int = 1) -> pd.DataFram
     return slides.assign(
         barrier_composite=composite, immune_exclusion=exclusion_sign * parts["immune_exclusion"]
     )
+
+
+def slide_biomarkers(slides: pd.DataFrame, exclusion_sign: int = 1) -> pd.DataFrame:
+    """Add the biomarkers to a table of slides, from the files in its `map` column."""
+    slides = slides.assign(map=slides.get("map"))
+    maps = ((row, ClassMap.load(path)) for row, path in slides["map"].dropna().items())
+    values = {row: map_biomarkers(saved.classes, saved.window_um) for row, saved in maps}
+    table = pd.DataFrame.from_dict(values, orient="index").reindex(columns=BIOMARKERS).astype(float)
+    return with_composite(slides.join(table), exclusion_sign)
 
 
 def patient_means(slides: pd.DataFrame) -> pd.DataFrame:

@@ -50,7 +50,7 @@ def map_slide(image: Image, classifier: Classifier, min_tissue: float = 0.5, thr
 def process_slide(
     name: str, row: Mapping[str, Any], classifier: Classifier, folder: Path, min_tissue: float, threads: int
 ) -> dict[str, Any]:
-    """Write a slide's map, overlay and GeoJSON, and describe the outcome. A bad slide is reported, not raised."""
+    """Write a slide's map, overlay and GeoJSON, and describe the outcome, also of a slide that fails."""
     try:
         with open_image(row["path"], row["microns_per_pixel"]) as image:
             class_map = map_slide(image, classifier, min_tissue, threads)

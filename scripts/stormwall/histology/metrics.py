@@ -53,3 +53,9 @@ def evaluate(predictions: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 def _score(rows: pd.DataFrame) -> float:
     return balanced_accuracy(confusion(rows["class"], rows["predicted"]))
+
+
+def worst_mistakes(predictions: pd.DataFrame, each: int = 4) -> pd.DataFrame:
+    """The most confident test errors of each kind."""
+    wrong = predictions[(predictions["split"] == "test") & (predictions["class"] != predictions["predicted"])]
+    return wrong.sort_values("confidence", ascending=False).groupby(["class", "predicted"]).head(each)

@@ -45,7 +45,7 @@ def on_tissue(picture: np.ndarray, size: tuple[int, int], centers: np.ndarray, s
 
 
 def nuclear_contrast(patches: np.ndarray, window_um: float) -> float:
-    """How much darker than its surroundings a patch's centre is, on average: near 0 if cells miss their nuclei."""
+    """How much darker the mean patch is at its centre: near 0 if cells miss their nuclei."""
     red = patches[:: max(1, len(patches) // 2000), :, :, 0].mean(axis=0)
     offsets = (np.indices(red.shape) + 0.5) / len(red) - 0.5
     centre = np.hypot(*offsets) * window_um <= max(2.0, window_um / len(red))

@@ -8,7 +8,8 @@ from scipy import ndimage
 from stormwall.io.images import Image
 
 PIXELS_PER_WINDOW = 4
-MIN_STAIN = 6
+# In levels of 255.
+MIN_STAIN, MIN_TEXTURE, PALE = 6, 12, 190
 MAX_PEN_SHARE = 0.1
 
 
@@ -19,11 +20,14 @@ def stain_and_pen(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     red, green, blue = _white_balanced(rgb)
     brightest, darkest = np.maximum(np.maximum(red, green), blue), np.minimum(np.minimum(red, green), blue)
-    green_or_blue_ink = (green - red > 12) | ((blue - red > 70) & (red - green < 15))
+    green_or_blue_ink = (green - red > 25) | (green - np.maximum(red, blue) > 8) | (blue - red > 110)
     red_ink = (red - blue > 120) & (red - green > 120)
     black_ink = (brightest < 110) & (brightest - darkest < 25)
     pen = green_or_blue_ink | red_ink | black_ink
-    return ((red + blue) // 2 - green >= MIN_STAIN) & ~pen, pen
+    # Eosin can bleed into the mountant as a pale pink haze, which unlike pale tissue is smooth.
+    textured = ndimage.maximum_filter(green, 3) - ndimage.minimum_filter(green, 3) >= MIN_TEXTURE
+    stained = ((red + blue) // 2 - green >= MIN_STAIN) & (textured | (green < PALE))
+    return stained & ~pen, pen
 
 
 def _white_balanced(rgb: np.ndarray) -> list[np.ndarray]:
@@ -47,11 +51,11 @@ class Survey:
     """Which windows hold enough tissue, and no pen."""
 
 
-def survey(image: Image, window_px: float, min_tissue: float) -> Survey:
-    """Find the tissue among windows of `window_px` full-resolution pixels; part windows at the edge are dropped."""
-    columns, rows = (int(side / window_px + 1e-6) for side in image.size)
+def survey(image: Image, step_px: float, min_tissue: float) -> Survey:
+    """Find the tissue among whole windows of `step_px` full-resolution pixels."""
+    columns, rows = (int(side / step_px + 1e-6) for side in image.size)
     size = (columns * PIXELS_PER_WINDOW, rows * PIXELS_PER_WINDOW)
-    picture = image.read(0, 0, columns * window_px, rows * window_px, size)
+    picture = image.read(0, 0, columns * step_px, rows * step_px, size)
     stain, pen = stain_and_pen(picture)
     shape = (rows, PIXELS_PER_WINDOW, columns, PIXELS_PER_WINDOW)
     inked = pen.reshape(shape).mean(axis=(1, 3)) > MAX_PEN_SHARE

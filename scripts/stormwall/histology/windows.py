@@ -21,7 +21,7 @@ def window_blocks(tissue: np.ndarray) -> list[np.ndarray]:
 def read_windows(
     image: Image, blocks: Iterable[np.ndarray], step_px: float, window_px: int, threads: int = 1
 ) -> Iterator[np.ndarray]:
-    """Each block's windows (windows, rows, columns, RGB). `step_px` is a window's side in the slide's pixels."""
+    """Each block's windows (windows, rows, columns, RGB). `step_px` is their side in the slide's pixels."""
 
     def read(positions: np.ndarray) -> np.ndarray:
         top, left = corner = positions.min(axis=0)

@@ -21,14 +21,14 @@ class HazardRatio:
     ci_high: float
     p: float
     ph_p: float
-    """Test of proportional hazards, on scaled Schoenfeld residuals: small when the ratio changes with time."""
+    """From scaled Schoenfeld residuals: small when the ratio changes with time."""
 
 
 def cox(time: np.ndarray, event: np.ndarray, design: np.ndarray, min_events: int = MIN_EVENTS) -> HazardRatio:
     """The hazard ratio per unit of the first column of `design`, adjusted for its other columns."""
     needed = min_events * design.shape[1]
     if event.sum() < needed:
-        raise NotAvailable(f"{int(event.sum())} events, and {needed} are needed")
+        raise NotAvailable(f"too few events ({int(event.sum())} of the {needed} needed)")
     if np.ptp(design[:, 0]) == 0:
         raise NotAvailable("all patients have the same value")
     if _separates(time, event, design[:, 0]):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stormwall.errors import NotAvailable
+from stormwall.errors import InputError, NotAvailable
 from stormwall.stats.multiple import benjamini_hochberg
 from stormwall.survival.bootstrap import bootstrap_hazard_ratios, draw_resamples
 from stormwall.survival.models import MIN_EVENTS, cox, kaplan_meier, logrank_p
@@ -36,6 +36,14 @@ class Screen:
 
 def age_groups(cutoff: float = 50) -> list[str]:
     return [f"under {cutoff:g}", f"{cutoff:g} or over"]
+
+
+def require_overlap(measured: pd.Index, clinical: pd.Index, source: str) -> None:
+    if len(measured) and not measured.isin(clinical).any():
+        raise InputError(
+            f"No patient of the {source} (such as {measured[0]}) is in the clinical tables "
+            f"(such as {next(iter(clinical), 'nobody')}). Use the same ids in both."
+        )
 
 
 def screen(
@@ -80,7 +88,7 @@ def screen(
 def select_patients(
     values: pd.Series, clinical: pd.DataFrame, endpoint: str, group: str
 ) -> tuple[pd.DataFrame, dict[str, int]]:
-    """The patients who can be analysed, with `_value`, `_time` and `_event`; and how many were not, by reason."""
+    """Those who can be analysed, with `_value`, `_time` and `_event`; and the others' count by reason."""
     patients = clinical.reindex(values.index.union(clinical.index))
     patients = patients.assign(
         _value=values.astype(float), _time=patients[f"{endpoint}_time"], _event=patients[f"{endpoint}_event"]
