@@ -200,4 +200,5 @@ def add_visium(
     return {
         "spot_samples": str(folder / "spots.tsv"),
         "references": {"gene_positions": str(folder / "visium/gene_positions.tsv")},
+        "histology": {"weights": {"resnet50": "random"}},
     }
