@@ -18,9 +18,9 @@ from stormwall.io.expression import row_totals
 # Variance of a gene's log fold change between cell types, which no depth removes.
 _BIOLOGICAL_VARIANCE = 0.1
 _CLIP_SD = 2.5
-# Pairs lie up to 100 genes apart. Closer than 10 genes, or than 2 Mb for up to 40, they may share regulation.
-_LAGS = (10, 40, 100)
-_SHARED_REGULATION_BP = 2e6
+# Pairs lie up to 100 genes apart. Closer than 5 genes, or than 1 Mb for up to 40, they may share regulation.
+_LAGS = (5, 40, 100)
+_SHARED_REGULATION_BP = 1e6
 
 
 @dataclass(frozen=True)

@@ -9,25 +9,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from stormwall.boundary.aneuploidy import contrast, pool, unevenness
-from stormwall.boundary.genome import Genome
-from stormwall.boundary.lattice import smoothed, without_specks
-from stormwall.boundary.markers import host_score
-from stormwall.io.expression import row_totals
+from stormwall.boundary import scores
+from stormwall.boundary.aneuploidy import unevenness
+from stormwall.boundary.comparisons import MIN_POOL, SIGNIFICANT_Z, Section
 
+# The test for a tumour wants a large reference, and the score a pure one.
+FIRST_REFERENCE_SHARE = 0.4
 REFERENCE_SHARE = 0.15
-MIN_POOL = 5
-SIGNIFICANT_Z = 4.0
-# The share of an expression difference that runs along the genome. Hepatocytes against immune cells reach 0.01.
-ANEUPLOID_SHARE = 0.015
-# Pools whose log fold changes vary this much are different tissues, not more and less of the same.
-OTHER_TISSUE_VARIANCE = 0.1
 CORE_EVIDENCE = 0.7
-# Expression this uneven along the genome is aneuploid with no need of a reference. Stroma reaches 0.011.
-UNEVEN_COVARIANCE = 0.015
-DEPTH_WEIGHT = 0.15
+# Expression this uneven along the genome is aneuploid with no need of a reference. Stroma reaches 0.013.
+UNEVEN_COVARIANCE = 0.02
 
 
 @dataclass
@@ -43,64 +35,6 @@ class Call:
     cnv_score: np.ndarray
     clusters: pd.DataFrame
     evidence: dict[str, Any] = field(default_factory=dict)
-
-
-class Section:
-    def __init__(
-        self,
-        counts: sparse.csr_matrix,
-        genes: pd.Index,
-        genome: Genome,
-        lattice: sparse.csr_matrix,
-        clusters: np.ndarray,
-    ) -> None:
-        self.counts, self.genome, self.lattice, self.clusters = counts, genome, lattice, clusters
-        self.depth = row_totals(counts).astype(float)
-        self.members = [clusters == cluster for cluster in range(clusters.max() + 1)]
-        self.host, self.host_structure = host_score(counts, genes, lattice)
-        self.has_host_region = self.host_structure >= SIGNIFICANT_Z
-
-    def pool(self, member: np.ndarray) -> np.ndarray:
-        return pool(self.counts, member)
-
-    def smooth(self, values: np.ndarray) -> np.ndarray:
-        return smoothed(values, self.depth, self.lattice)
-
-    def test(self, groups: list[np.ndarray], reference: np.ndarray) -> pd.DataFrame:
-        """One row per group: its copy-number change against the reference, and its lack of host cells."""
-        baseline = self.pool(reference)
-        rows = []
-        for member in groups:
-            row = {"covariance": 0.0, "error": np.inf, "variance": 0.02}
-            if (member & ~reference).sum() >= MIN_POOL:
-                change = contrast(self.pool(member & ~reference), baseline, self.genome)
-                row = {name: getattr(change, name) for name in row}
-            rows.append(row | {"host_depletion": self.host[reference].mean() - self.host[member].mean()})
-        table = pd.DataFrame(rows)
-        covariance, error, variance = table["covariance"], table["error"], table["variance"]
-        return table.assign(
-            cnv_amplitude=np.sqrt(covariance.clip(lower=0)),
-            cnv_z=covariance / error,
-            cnv_share=covariance / variance,
-            aneuploid=(covariance >= SIGNIFICANT_Z * error) & (covariance >= ANEUPLOID_SHARE * variance),
-            diploid=(covariance + 2 * error < ANEUPLOID_SHARE * variance)
-            & (variance >= OTHER_TISSUE_VARIANCE),
-        )
-
-    def position(self, one: np.ndarray, zero: np.ndarray, copy_number_only: bool = False) -> np.ndarray:
-        """Each spot's place between two pools. It is linear in the counts, so depth does not shift it."""
-        top, bottom = self.pool(one), self.pool(zero)
-        ends = np.stack([top / top.sum(), bottom / bottom.sum()])
-        if copy_number_only:
-            direction = np.zeros(len(top))
-            direction[self.genome.columns] = contrast(top, bottom, self.genome).profile()
-        else:
-            direction = np.clip(np.log((ends[0] + 1e-5) / (ends[1] + 1e-5)), -2, 2)
-        # Above one count a spot, a gene's noise is biological and more counts add little.
-        weight = 1 / (1 + ends.mean(axis=0) * np.median(self.depth))
-        high, low = ends @ (direction * weight) / (ends @ weight)
-        value = self.counts @ (direction * weight) / np.maximum(self.counts @ weight, 1e-12)
-        return (value - low) / max(high - low, 1e-12)
 
 
 def call_malignancy(
@@ -119,7 +53,7 @@ def call_malignancy(
         uniform := _without_boundary(section, first, reference, named_reference.any())
     ):
         everywhere = np.full(len(reference), uniform[0] == "all_tumor")
-        cnv_score = _cnv_score(section, candidates[strongest] & ~reference, reference)
+        cnv_score = scores.cnv_score(section, candidates[strongest] & ~reference, reference)
         return Call(
             *uniform, everywhere, reference, everywhere, 1.0 * everywhere, cnv_score, clusters, evidence
         )
@@ -130,19 +64,19 @@ def call_malignancy(
         clusters = section.test(section.members, reference)
         core = named_core if named_core.any() else _core(section, clusters, reference, core)
 
-    score = _tumor_score(section, clusters, core, reference, find_clones=not named_core.any())
-    malignant = (without_specks(score >= 0.5, section.lattice, min_region) | named_core) & ~named_reference
+    score = scores.tumor_score(section, clusters, core, reference, find_clones=not named_core.any())
+    malignant = (scores.malignant_region(score, section.lattice, min_region) | named_core) & ~named_reference
     basis = "copy number and host-cell markers" if section.has_host_region else "copy number alone"
     if named_core.any() or named_reference.any():
         basis = (
             "the malignant groups named" if named_core.any() else "copy number against the reference named"
         )
-    cnv_score = _cnv_score(section, core, reference)
+    cnv_score = scores.cnv_score(section, core, reference)
     return Call("boundary", basis, malignant, reference, core, score, cnv_score, clusters, evidence)
 
 
-def _top(values: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-    count = min(max(MIN_POOL, round(REFERENCE_SHARE * len(values))), allowed.sum())
+def _top(values: np.ndarray, allowed: np.ndarray, share: float = REFERENCE_SHARE) -> np.ndarray:
+    count = min(max(MIN_POOL, round(share * len(values))), allowed.sum())
     chosen = np.zeros(len(values), bool)
     chosen[np.argsort(np.where(allowed, -values, np.inf), kind="stable")[:count]] = True
     return chosen
@@ -151,7 +85,8 @@ def _top(values: np.ndarray, allowed: np.ndarray) -> np.ndarray:
 def _first_reference(section: Section, allowed: np.ndarray) -> np.ndarray:
     """The spots richest in host cells or, if those form no region, the most even along the genome."""
     if section.has_host_region:
-        return _top(section.host, allowed)
+        rich, poor = _top(section.host, allowed), _top(-section.host, section.depth > 0, 0.25)
+        return _top(-section.smooth(section.position(poor, rich)), allowed, FIRST_REFERENCE_SHARE)
     uneven = [unevenness(section.pool(member), section.genome).covariance for member in section.members]
     return _top(-np.array(uneven)[section.clusters], allowed)
 
@@ -162,11 +97,13 @@ def _without_boundary(
     """The status and its basis if the section is of one kind throughout."""
     differs = tests["aneuploid"].any()
     uneven = unevenness(section.pool(reference if differs else section.depth > 0), section.genome)
-    # Real stroma is somewhat uneven too, so where host cells form a region it takes more to overrule them.
     if section.has_host_region:
         is_aneuploid = uneven.z >= SIGNIFICANT_Z and uneven.covariance >= UNEVEN_COVARIANCE
+    elif differs:
+        # Some spots are aneuploid and nothing suggests normal tissue, so less proof will do.
+        is_aneuploid = uneven.z >= 2.5
     else:
-        is_aneuploid = uneven.z >= SIGNIFICANT_Z - 1
+        is_aneuploid = uneven.z >= SIGNIFICANT_Z and uneven.covariance >= 0.7 * UNEVEN_COVARIANCE
     if is_aneuploid and not trust_reference:
         return "all_tumor", "expression is uneven along the genome even in the most normal spots"
     return None if differs else ("no_tumor", "no group of spots differs from the reference in copy number")
@@ -191,44 +128,3 @@ def _purer_reference(
     signs = [-section.smooth(section.position(core, reference, only)) for only in (True, False)]
     signs += [section.host] if section.has_host_region else []
     return _top(sum(sign / max(sign.std(), 1e-12) for sign in signs), allowed & ~core)
-
-
-def _tumor_score(
-    section: Section, clusters: pd.DataFrame, core: np.ndarray, reference: np.ndarray, find_clones: bool
-) -> np.ndarray:
-    score = section.smooth(section.position(core, reference))
-    dosage = section.position(core, reference, copy_number_only=True)
-    amplitude = max(contrast(section.pool(core), section.pool(reference), section.genome).amplitude, 1e-12)
-    clones, tissues = [core], [reference]
-    for member, cluster in zip(section.members, clusters.itertuples(), strict=True):
-        if (member & core).any():
-            continue
-        likeness = np.median(score[member])
-        lacks_dosage = cluster.cnv_z < SIGNIFICANT_Z and dosage[member].mean() < likeness / 2
-        if cluster.diploid or (lacks_dosage and cluster.variance >= OTHER_TISSUE_VARIANCE):
-            # Normal epithelium resembles its carcinoma more than stroma does, so it needs its own zero.
-            tissues.append(member)
-        elif find_clones and cluster.aneuploid and cluster.cnv_amplitude / amplitude > max(likeness, 0) + 0.4:
-            # More aneuploid than its likeness to the core explains: another clone.
-            clones.append(member & ~reference)
-    score = np.max(
-        [np.min([section.smooth(section.position(one, zero)) for zero in tissues], axis=0) for one in clones],
-        axis=0,
-    )
-    return score + _depth_term(section, core, reference)
-
-
-def _depth_term(section: Section, core: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    """Tumour RNA leaks into nearly empty spots. Where the core is the denser side, depth breaks near ties."""
-    level = section.smooth(np.log(np.maximum(section.depth, 1)))
-    high, low = np.median(level[core]), np.median(level[reference])
-    reach = np.clip((high - low) / 2, 0, 1)
-    return DEPTH_WEIGHT * np.clip(level - (high + low) / 2, -reach, reach)
-
-
-def _cnv_score(section: Section, core: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    """How much of the core's copy-number profile a spot has, as a root mean square log2 copy ratio."""
-    if core.sum() < MIN_POOL:
-        return np.zeros(len(core))
-    amplitude = contrast(section.pool(core), section.pool(reference), section.genome).amplitude
-    return amplitude / np.log(2) * section.position(core, reference, copy_number_only=True)

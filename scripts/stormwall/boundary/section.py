@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from stormwall.boundary.comparisons import MIN_POOL, Section
 from stormwall.boundary.copy_number import CopyNumber, copy_number, infercnv_copy_number
 from stormwall.boundary.expression import adjust_expression
 from stormwall.boundary.extrapolation import extrapolate
 from stormwall.boundary.genome import informative_genes, order_genes
 from stormwall.boundary.lattice import boundary_distances, locations_around
-from stormwall.boundary.malignancy import MIN_POOL, Section, call_malignancy
+from stormwall.boundary.malignancy import call_malignancy
 from stormwall.boundary.markers import NORMAL_SCORE_GENES, among
 from stormwall.boundary.overrides import named_spots
 from stormwall.boundary.summary import cluster_table, signature_scores, summarize

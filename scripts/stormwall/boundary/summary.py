@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
+from stormwall.boundary.comparisons import SIGNIFICANT_Z
+from stormwall.boundary.scores import THRESHOLD
 from stormwall.stats.scores import module_scores
 
 SIGNATURES = {
@@ -65,7 +67,9 @@ def summarize(locations: pd.DataFrame, facts: Mapping[str, Any]) -> dict[str, An
         summary["signature_auc"] = wins / (malignant.sum() * (~malignant).sum())
         summary["depth_ratio"] = depth[malignant].median() / depth[~malignant].median()
         if "tumor_score" in locations:
-            summary["undecided_share"] = ((locations["tumor_score"] - 0.5).abs() < _UNDECIDED_MARGIN).mean()
+            summary["undecided_share"] = (
+                (locations["tumor_score"] - THRESHOLD).abs() < _UNDECIDED_MARGIN
+            ).mean()
     doubts = _doubts(summary)
     summary.update(confidence=("high", "medium", "low")[min(len(doubts), 2)], doubts="; ".join(doubts))
     if "cnv_z" not in summary:
@@ -78,7 +82,7 @@ def _doubts(summary: Mapping[str, Any]) -> list[str]:
     has_boundary = summary["status"] == "boundary"
     reasons = {
         "the copy-number signal is weak": has_boundary and z < _STRONG_Z,
-        "immune and stromal cells form no region": summary.get("host_structure_z", np.nan) < 4,
+        "immune and stromal cells form no region": summary.get("host_structure_z", np.nan) < SIGNIFICANT_Z,
         "the tumour signature is not higher in Mal spots": summary["signature_auc"] < 0.55,
         "many spots lie near the threshold": summary["undecided_share"] > 0.2,
         "a tumour with a quiet genome, or one that fills the section, would look the same": (

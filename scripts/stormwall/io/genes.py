@@ -114,12 +114,14 @@ def annotate_genes(var: pd.DataFrame, positions: pd.DataFrame) -> pd.DataFrame:
     # A gene that is listed twice takes its place on the chromosome proper, not on a patch.
     positions = positions.iloc[np.argsort(positions["chromosome"].str.len().to_numpy() > 2, kind="stable")]
     row = _rows(positions["gene_id"], ids)
-    row = np.where(row < 0, _rows(positions["gene"].str.upper(), names.str.upper()), row)
-    if (row < 0).all():
+    # Case matters: a mouse gene must not take the place of its human namesake.
+    row = np.where(row < 0, _rows(positions["gene"], names), row)
+    if (row >= 0).mean() < 0.02:
         listed = (positions["gene"].iloc[0] or positions["gene_id"].iloc[0]) if len(positions) else ""
         raise InputError(
-            f"none of its genes (such as {', '.join(names[:3])}) is in `references.gene_positions` (which has "
-            f"{listed}). Give positions for this species; a GTF matches both symbols and Ensembl ids."
+            f"only {(row >= 0).sum()} of its {len(row):,} genes (such as {', '.join(names[:3])}) are in "
+            f"`references.gene_positions` (which has {listed}). Give positions for this species; "
+            "a GTF matches both symbols and Ensembl ids."
         )
     log.info("%d of %d genes have a position", (row >= 0).sum(), len(row))
     matched = positions.reset_index(drop=True).reindex(row).reset_index(drop=True)
