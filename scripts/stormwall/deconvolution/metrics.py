@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import rel_entr
 
+from stormwall.deconvolution.proportions import cell_fractions
+from stormwall.deconvolution.reference import Signatures
+
 
 def jensen_shannon(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The divergence of each pair of rows, in bits: the square of SciPy's distance at base 2."""
@@ -40,3 +43,18 @@ def type_metrics(estimate: pd.DataFrame, truth: pd.DataFrame, present_from: floa
         }
     )
     return table.join(correlations(estimate.T, truth.T))
+
+
+def summary_metrics(
+    estimate: pd.DataFrame, rna: pd.DataFrame, cells: pd.DataFrame, signatures: Signatures
+) -> dict[str, float]:
+    """Medians over spots and means over types. `jsd_cells` is after division by the reference's RNA content."""
+    spots, types = spot_metrics(estimate, rna).median(), type_metrics(estimate, rna).mean()
+    return {
+        "jsd_rna": spots["jsd"],
+        "jsd_cells": spot_metrics(cell_fractions(estimate, signatures), cells)["jsd"].median(),
+        "jsd_cells_unconverted": spot_metrics(estimate, cells)["jsd"].median(),
+        "spot_spearman": spots["spearman"],
+        "type_spearman": types["spearman"],
+        **types[["accuracy", "f1", "specificity"]],
+    }

@@ -60,7 +60,9 @@ def spot_layout(spots: int) -> tuple[pd.DataFrame, np.ndarray]:
     row, column = np.divmod(np.arange(spots), int(np.ceil(np.sqrt(spots))))
     column = 2 * column + row % 2
     xy = 100 * np.column_stack([column / 2, row * np.sqrt(3) / 2])
-    sizes = {name: round(spots * share / sum(REGION_SHARES.values())) for name, share in REGION_SHARES.items()}
+    sizes = {
+        name: round(spots * share / sum(REGION_SHARES.values())) for name, share in REGION_SHARES.items()
+    }
     region = np.full(spots, "nMal", dtype=object)
     outwards = np.argsort(np.hypot(*(xy - xy.mean(axis=0)).T), kind="stable")
     inner, edge, outer = np.split(outwards, np.cumsum([sizes["Mal"], sizes["Bdy"]]))
@@ -79,7 +81,11 @@ def recipe_shares(roles: pd.Series, regions: pd.Series, rng: np.random.Generator
 
 
 def section_shares(
-    fractions: pd.DataFrame, location: pd.Series, roles: pd.Series, regions: pd.Series, rng: np.random.Generator
+    fractions: pd.DataFrame,
+    location: pd.Series,
+    roles: pd.Series,
+    regions: pd.Series,
+    rng: np.random.Generator,
 ) -> pd.DataFrame:
     """The paper's choice: the compositions of random real spots of the same region.
 
@@ -126,8 +132,12 @@ def mix_cells(
     pooling = sparse.csr_matrix((np.ones(len(spot), np.int32), (spot, np.arange(len(spot)))))
     spots = AnnData(pooling @ counts, obs=shares[[]], var=cells.var[[]])
     for name, values in truth.items():
-        spots.obsm[name] = pd.DataFrame(values / values.sum(axis=1, keepdims=True), shares.index, shares.columns)
-    labels = pd.DataFrame({"barcode": shares.index[spot], "cell_type": shares.columns[kind]}).rename(index=str)
+        spots.obsm[name] = pd.DataFrame(
+            values / values.sum(axis=1, keepdims=True), shares.index, shares.columns
+        )
+    labels = pd.DataFrame({"barcode": shares.index[spot], "cell_type": shares.columns[kind]}).rename(
+        index=str
+    )
     return Mixtures(spots, AnnData(counts, obs=labels, var=cells.var[[]]))
 
 

@@ -103,7 +103,8 @@ def read_reference(path: PathLike, column: str = "cell_type") -> anndata.AnnData
         raise InputError(f"{path} needs at least two cell types of {MIN_CELLS} or more cells in {column!r}.")
     if "barcode" in sizes:
         raise InputError(f"{path}: no cell type may be called 'barcode', the first column of the results.")
-    cells = anndata.AnnData(counts[keep], obs=stored.obs.assign(cell_type=labels)[keep])
+    obs = stored.obs.assign(cell_type=labels)[keep].rename_axis(None)
+    cells = anndata.AnnData(counts[keep], obs=obs)
     cells.var_names = anndata.utils.make_index_unique(pd.Index(np.asarray(symbols, dtype=str)))
     return cells
 
@@ -151,7 +152,10 @@ def summarize(cells: anndata.AnnData, roles: Mapping[str, list[str]] | None = No
     seen = np.asarray(cells.X.sum(axis=0)).ravel() >= 3
     profiles, means = (
         pd.DataFrame(values[:, seen], index=types, columns=cells.var_names[seen])
-        for values in (shares / shares.sum(axis=1, keepdims=True), TARGET_SUM * mean_share(np.ones(len(depth))))
+        for values in (
+            shares / shares.sum(axis=1, keepdims=True),
+            TARGET_SUM * mean_share(np.ones(len(depth))),
+        )
     )
     sizes = np.bincount(codes)
     cell_types = pd.DataFrame({"cells": sizes, "rna_content": molecules / sizes}, index=types)
@@ -166,9 +170,11 @@ def assign_roles(means: pd.DataFrame, named: Mapping[str, list[str]]) -> pd.Seri
         if not named.get(role) and level.max() > 0.5:
             roles[level > 0.7 * level.max()] = role
     if not named.get("tumor"):
-        roles[[bool(TUMOR_NAME.search(name)) and not NOT_TUMOR_NAME.search(name) for name in roles.index]] = "tumor"
+        roles[[bool(TUMOR_NAME.search(name)) and not NOT_TUMOR_NAME.search(name) for name in roles.index]] = (
+            "tumor"
+        )
     for role, types in named.items():
-        roles[roles.index.isin(types)] = role
+        roles[roles.index.isin([str(name) for name in types])] = role
     return roles
 
 

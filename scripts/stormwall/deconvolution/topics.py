@@ -53,13 +53,17 @@ def fit_by_topic(
         raise InputError("the section has none of the reference's marker genes, which DWLS needs.")
 
     def membership(table: pd.DataFrame) -> np.ndarray:
-        return np.column_stack([genes.isin(table["gene"][table["cell_type"] == name]) for name in types]) * 1.0
+        return (
+            np.column_stack([genes.isin(table["gene"][table["cell_type"] == name]) for name in types]) * 1.0
+        )
 
     expression = log_normalized(counts, "counts")
     every, top = membership(markers), membership(markers.groupby("cell_type").head(SIGNATURE_GENES))
     signature = pd.DataFrame(expression @ top / np.maximum(top.sum(axis=0), 1), columns=types)
     topics = (places["location"].astype(str) + "_" + places["cluster"].astype(str)).to_numpy()
-    candidates = candidate_types(signature, pd.DataFrame(page_scores(expression, every), columns=types), topics)
+    candidates = candidate_types(
+        signature, pd.DataFrame(page_scores(expression, every), columns=types), topics
+    )
 
     candidates.loc[candidates.index.str.startswith("Mal_"), signatures.with_role("tumor")] = True
     # Fibrous spots give few molecules, and so no clear score.

@@ -36,7 +36,9 @@ def boundary_genes(
         tests = marker_genes(expression, edge, genes)
         table["p"] = tests[tests["group"]].set_index("gene")["p"].loc[genes].to_numpy()
     else:
-        (a, a_variance), (b, b_variance) = (mean_and_variance(moments(expression[at])) for at in (edge, ~edge))
+        (a, a_variance), (b, b_variance) = (
+            mean_and_variance(moments(expression[at])) for at in (edge, ~edge)
+        )
         sides = (a, np.sqrt(a_variance), edge.sum(), b, np.sqrt(b_variance), (~edge).sum())
         table["p"] = stats.ttest_ind_from_stats(*sides, equal_var=False).pvalue
     table["q"] = benjamini_hochberg(table["p"])

@@ -14,7 +14,12 @@ log = logging.getLogger(__name__)
 
 MIN_SUBSPOTS = 10
 COLUMNS = ["source", "target", "ligand", "receptor", "pathway", "probability", "p"]
-LIANA_NAMES = {"lr_probs": "probability", "cellchat_pvals": "p", "ligand_complex": "ligand", "receptor_complex": "receptor"}
+LIANA_NAMES = {
+    "lr_probs": "probability",
+    "cellchat_pvals": "p",
+    "ligand_complex": "ligand",
+    "receptor_complex": "receptor",
+}
 FAMILIES = {
     "COLLAGEN": r"COL\d", "LAMININ": r"LAM[ABC]\d", "MHC-II": r"HLA-D", "MHC-I": r"HLA-[A-G]$",
     "NOTCH": r"(DLL|JAG|DLK)\d", "GALECTIN": r"LGALS", "COMPLEMENT": r"C[345][AB]?$", "TENASCIN": r"TN(C|N|R|XB)$",
@@ -70,5 +75,7 @@ def communication(
     )
     found = found.drop(columns=["ligand", "receptor"]).rename(columns=LIANA_NAMES).query("probability > 0")
     # A share of permutations can be zero; a p-value cannot.
-    found = found.assign(pathway=found["ligand"].map(pathway_of), p=(found["p"] * permutations + 1) / (permutations + 1))
+    found = found.assign(
+        pathway=found["ligand"].map(pathway_of), p=(found["p"] * permutations + 1) / (permutations + 1)
+    )
     return found[COLUMNS].sort_values("probability", ascending=False, ignore_index=True)

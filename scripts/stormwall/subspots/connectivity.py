@@ -70,7 +70,9 @@ def connectivity(signatures: pd.DataFrame, up: list[str], down: list[str]) -> pd
     np.put_along_axis(ranks, np.argsort(-values, axis=1, kind="stable"), np.arange(len(genes))[None], axis=1)
     es_up, es_down = (enrichment_scores(values, ranks, member) for member in members.values())
     score = np.where(es_up * es_down < 0, (es_up - es_down) / 2, 0)
-    return pd.DataFrame({"signature": signatures.index, "es_up": es_up, "es_down": es_down, "connectivity": score})
+    return pd.DataFrame(
+        {"signature": signatures.index, "es_up": es_up, "es_down": es_down, "connectivity": score}
+    )
 
 
 def normalize(scores: pd.DataFrame, metadata: PathLike | None = None) -> pd.DataFrame:
@@ -79,12 +81,18 @@ def normalize(scores: pd.DataFrame, metadata: PathLike | None = None) -> pd.Data
         table = read_table(metadata, ("signature",), aliases=CMAP_NAMES, optional=DESCRIPTION)
         table = table.drop_duplicates("signature").filter(["signature", *DESCRIPTION])
         if not scores["signature"].isin(table["signature"]).any():
-            raise InputError(f"{metadata} describes none of the signatures, such as {scores['signature'].iloc[0]}.")
+            raise InputError(
+                f"{metadata} describes none of the signatures, such as {scores['signature'].iloc[0]}."
+            )
         scores = scores.merge(table, how="left", on="signature")
     described = scores.reindex(columns=DESCRIPTION).astype(object).fillna("")
-    described["perturbation"] = described["perturbation"].where(described["perturbation"] != "", scores["signature"])
+    described["perturbation"] = described["perturbation"].where(
+        described["perturbation"] != "", scores["signature"]
+    )
     scores = scores.assign(**described)
     raw = scores["connectivity"]
-    typical = raw.abs().groupby([scores["cell_line"], scores["perturbation_type"], np.sign(raw)]).transform("mean")
+    typical = (
+        raw.abs().groupby([scores["cell_line"], scores["perturbation_type"], np.sign(raw)]).transform("mean")
+    )
     scores["normalized"] = (raw / typical).fillna(0)
     return scores.sort_values("normalized", kind="stable", ignore_index=True)

@@ -1,26 +1,25 @@
-"""Principal components of spots or sub-spots, Harmony across sections, and UMAP for drawing."""
+"""Principal components of spots or sub-spots, and Harmony across sections."""
 
-import random
 from collections.abc import Callable
 
-import igraph
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.extmath import randomized_svd
 
 from stormwall.io.expression import log_normalized
+from stormwall.stats.clusters import cluster_embedding
 
 MOST_FITTED = 10_000
-MOST_DRAWN = 6_000
 RESIDUAL_DISPERSION = 0.1
 SMALLEST_BATCH_CORRECTION = 60
 
 
 def moments(expression: sparse.csr_matrix) -> np.ndarray:
     """Rows, sum and sum of squares of each column, which add up over sections."""
-    sums = [np.asarray(values.sum(axis=0, dtype=float)).ravel() for values in (expression, expression.power(2))]
+    sums = [
+        np.asarray(values.sum(axis=0, dtype=float)).ravel() for values in (expression, expression.power(2))
+    ]
     return np.stack([np.full(expression.shape[1], expression.shape[0]), *sums])
 
 
@@ -72,9 +71,16 @@ def residual_components(counts: sparse.csr_matrix, components: int, seed: int = 
     return scores[:, : max(2, (scores.var(axis=0) > bound).sum())]
 
 
-def embed_counts(counts: sparse.csr_matrix, genes: int = 2000, components: int = 20, seed: int = 0) -> np.ndarray:
+def embed_counts(
+    counts: sparse.csr_matrix, genes: int = 2000, components: int = 20, seed: int = 0
+) -> np.ndarray:
     expression = log_normalized(counts, "counts")
     return principal_components(expression[:, variable_genes(moments(expression), genes)], components, seed)
+
+
+def cluster_spots(counts: sparse.csr_matrix, seed: int = 0) -> np.ndarray:
+    """Clusters for the topics of mixtures, which have not been through the boundary stage."""
+    return cluster_embedding(embed_counts(counts, seed=seed), "louvain", 1.5, seed=seed)
 
 
 def harmonize(embedding: np.ndarray, batches: np.ndarray, seed: int = 0) -> np.ndarray:
@@ -83,25 +89,7 @@ def harmonize(embedding: np.ndarray, batches: np.ndarray, seed: int = 0) -> np.n
     import harmonypy
 
     table = pd.DataFrame({"batch": np.asarray(batches, dtype=str)})
-    fit = harmonypy.run_harmony(embedding.astype(float), table, "batch", random_state=seed, verbose=False, ncores=1)
+    fit = harmonypy.run_harmony(
+        embedding.astype(float), table, "batch", random_state=seed, verbose=False, ncores=1
+    )
     return np.asarray(fit.Z_corr)
-
-
-def umap(embedding: np.ndarray, seed: int = 0) -> np.ndarray:
-    """igraph's UMAP, which needs no compiling. Rows beyond a sample go where their nearest neighbours are."""
-    n = len(embedding)
-    start = np.pad(embedding[:, :2].astype(float), ((0, 0), (0, max(0, 2 - embedding.shape[1]))))
-    if n < 20:
-        return start
-    drawn = np.sort(np.random.default_rng(seed).permutation(n)[:MOST_DRAWN])
-    index = NearestNeighbors(n_neighbors=15).fit(embedding[drawn])
-    links = index.kneighbors_graph(mode="distance").tocoo()
-    graph = igraph.Graph(n=len(drawn), edges=np.column_stack([links.row, links.col]), directed=True)
-    igraph.set_random_number_generator(random.Random(seed))
-    start = (3 * start[drawn] / (start.std() + 1e-12)).tolist()
-    layout = graph.layout_umap(dist=links.data.tolist(), seed=start, min_dist=0.3, epochs=100)
-    points = np.empty((n, 2))
-    points[drawn] = layout.coords
-    if len(rest := np.setdiff1d(np.arange(n), drawn)):
-        points[rest] = np.median(points[drawn][index.kneighbors(embedding[rest], 5, return_distance=False)], axis=1)
-    return points

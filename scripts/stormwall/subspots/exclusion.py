@@ -30,7 +30,9 @@ def exclusion_scores(bulk: pd.DataFrame, genes: Iterable[str], seed: int = 0) ->
     if len(bulk) < MIN_PATIENTS:
         raise NotAvailable(f"the bulk cohort has fewer than {MIN_PATIENTS} patients")
     if not MIN_GENES <= len(measured) < varying.shape[1]:
-        raise NotAvailable(f"{len(measured)} recurrent boundary genes are among the cohort's {varying.shape[1]}")
+        raise NotAvailable(
+            f"{len(measured)} recurrent boundary genes are among the cohort's {varying.shape[1]}"
+        )
     table = varying.T.astype(float).set_axis([f"p{i}" for i in range(len(varying))], axis=1)
     result = gseapy.gsva(table, {"ie": measured}, min_size=1, max_size=len(table), threads=1, seed=seed).res2d
     scores = result.set_index("Name")["ES"].astype(float).loc[table.columns]
@@ -58,7 +60,9 @@ def read_infiltration(path: PathLike) -> pd.DataFrame:
             except InputError as error:
                 raise InputError(f"{path}: {error}") from error
     if not measures:
-        raise InputError(f"{path} needs patients in its first column, and then at least one column of numbers.")
+        raise InputError(
+            f"{path} needs patients in its first column, and then at least one column of numbers."
+        )
     table = pd.DataFrame(measures, index=[cells[0] for cells in rows.cells])
     table = table[[is_primary_tumor(name) for name in table.index]]
     return table.groupby([patient_of(name) for name in table.index]).mean()

@@ -6,7 +6,11 @@ from anndata import AnnData
 from scipy import sparse
 
 from stormwall.deconvolution.metrics import correlations
-from stormwall.io.expression import TARGET_SUM, log_normalized
+from stormwall.io.expression import TARGET_SUM, log_normalized, row_totals
+from stormwall.stats.umap import umap
+from stormwall.subspots.embedding import embed_counts, harmonize
+
+MOST_EMBEDDED, MIN_COUNTS = 2500, 100
 
 
 def type_profiles(parts: AnnData) -> pd.DataFrame:
@@ -52,3 +56,19 @@ def subspot_scores(predicted: AnnData, truth: AnnData, reference: AnnData, most:
             for name, guess in guesses.items()
         }
     )
+
+
+def joint_umap(predicted: AnnData, truth: AnnData, seed: int = 0) -> pd.DataFrame:
+    """A sample of both kinds of sub-spot in one UMAP, after Harmony, as in the paper."""
+    rng, counts, labels = np.random.default_rng(seed), [], []
+    for origin, parts in (("prediction", predicted), ("truth", truth)):
+        depth = row_totals(parts.X)
+        rows = np.sort(
+            rng.permutation(np.flatnonzero(depth >= min(MIN_COUNTS, np.median(depth))))[:MOST_EMBEDDED]
+        )
+        counts.append(parts.X[rows])
+        labels.append(parts.obs[["barcode", "cell_type"]].iloc[rows].astype(str).assign(origin=origin))
+    table = pd.concat(labels, ignore_index=True)
+    scores = embed_counts(sparse.vstack(counts, format="csr", dtype=np.float32), seed=seed)
+    table[["umap_1", "umap_2"]] = umap(harmonize(scores, table["origin"].to_numpy(), seed), seed)
+    return table

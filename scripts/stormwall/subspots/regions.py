@@ -5,11 +5,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from scipy import stats
+from scipy import sparse, stats
 
+from stormwall.io.expression import log_normalized
 from stormwall.io.files import PathLike
 from stormwall.io.tables import read_result
 from stormwall.stats.multiple import benjamini_hochberg
+from stormwall.stats.scores import module_scores
 
 LOCATIONS = ["Mal", "Bdy", "nMal"]
 RINGS = {-1: "inner ring", 0: "boundary", 1: "outer ring"}
@@ -17,11 +19,24 @@ SUBTYPE = ["group", "cell_type", "role", "subtype"]
 
 
 def add_locations(spots: AnnData, path: PathLike) -> AnnData:
-    """Put each spot's location, cluster and ring ("" away from the boundary) in obs."""
+    """Put each spot's location and ring ("" away from the boundary) in obs."""
     table = read_result(path).set_index("barcode").loc[spots.obs_names]
-    spots.obs["location"], spots.obs["cluster"] = table["location"], table["cluster"]
+    spots.obs["location"] = table["location"]
     spots.obs["ring"] = table["layer"].map(RINGS).astype(object).fillna("")
     return spots
+
+
+def spot_places(spots: AnnData) -> pd.DataFrame:
+    x, y = spots.obsm["spatial"].T
+    return spots.obs[["location", "ring"]].assign(x=x, y=y).rename_axis("barcode").reset_index()
+
+
+def gene_values(expression: sparse.csr_matrix, genes: pd.Index, wanted: list[str]) -> pd.DataFrame:
+    """A column for each wanted gene, in any case; NaN for one that was not measured."""
+    symbols = genes.str.upper()
+    found = {name: np.flatnonzero(symbols == name.upper())[:1] for name in wanted}
+    columns = {name: expression[:, at].toarray().ravel() if len(at) else np.nan for name, at in found.items()}
+    return pd.DataFrame(columns, index=range(expression.shape[0]))
 
 
 def region_shares(subspots: pd.DataFrame) -> pd.DataFrame:
@@ -58,8 +73,22 @@ def compare_regions(
 
 
 def subtype_signatures(markers: pd.DataFrame, genes: int = 100) -> pd.DataFrame:
-    """Each subtype's best markers. Where groups share a subtype's name, the genes common to them."""
+    """Each subtype's markers, best first. Where groups share a subtype's name, the genes common to them."""
     top = markers[markers["log2_fold_change"] > 0.5].groupby(["group", "subtype"]).head(genes)
     groups = top.groupby("subtype")["group"].transform("nunique")
     common = top[top.groupby(["subtype", "gene"])["group"].transform("size") == groups]
     return common[["subtype", "gene"]].drop_duplicates().rename(columns={"subtype": "signature"})
+
+
+def project_signatures(spots: AnnData, signatures: pd.DataFrame) -> pd.DataFrame:
+    """Per spot and signature, its module score, and the expression of its best gene."""
+    expression, places = log_normalized(spots.X, "counts"), spot_places(spots)
+    programs = signatures.groupby("signature")["gene"].agg(list).to_dict()
+    if not programs:
+        return places[:0].assign(signature="", score=np.nan, gene="", expression=np.nan)
+    scores = module_scores(expression, spots.var_names, programs)
+    best = gene_values(expression, spots.var_names, [genes[0] for genes in programs.values()])
+    return pd.concat(
+        places.assign(signature=name, score=scores[name], gene=genes[0], expression=best[genes[0]])
+        for name, genes in programs.items()
+    )

@@ -14,7 +14,9 @@ ROUNDS = 25
 
 
 @numba.njit(cache=True, fastmath=True)
-def _expected(indptr: np.ndarray, indices: np.ndarray, amounts: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _expected(
+    indptr: np.ndarray, indices: np.ndarray, amounts: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
     """The entries of amounts @ weights.T at the stored positions of a CSR matrix."""
     values = np.zeros(len(indices), amounts.dtype)
     for spot in range(len(amounts)):

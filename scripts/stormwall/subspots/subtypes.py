@@ -15,6 +15,7 @@ from stormwall.io.expression import TARGET_SUM, log_normalized
 from stormwall.io.files import PathLike
 from stormwall.stats.clusters import cluster_embedding
 from stormwall.stats.markers import marker_genes
+from stormwall.stats.umap import umap
 from stormwall.subspots import embedding
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,7 @@ MIN_SUBSPOTS, MIN_GENES, MIN_SUBTYPE_SIZE = 40, 10, 15
 OWNED_SHARE = 0.5
 DISTINCT_GENES, DISTINCT_FOLD, DISTINCT_Z = 4, 2.5, 5.0
 HOUSEKEEPING = re.compile(r"MT-|RP[LS]P?\d+[AXYL]?$|MALAT1$|NEAT1$", re.IGNORECASE)
+LABELS = ["barcode", "cell_type", "role", "location", "ring"]
 MARKER_COLUMNS = ["cell_type", "subtype", "gene", "log2_fold_change", "auc", "z", "q"]
 
 
@@ -87,14 +89,14 @@ def find_subtypes(paths: Mapping[str, PathLike], settings: Settings) -> tuple[pd
         for name, genes in by_type.items():
             rows = passed & (section.obs["cell_type"] == name).to_numpy()
             for_type[name].append(section.X[rows][:, section.var_names.get_indexer(genes)])
-    table = pd.concat(tables, ignore_index=True).astype(dict.fromkeys(["barcode", "cell_type", "role"], str))
+    table = pd.concat(tables, ignore_index=True).astype(dict.fromkeys(LABELS, str))
     table["subtype"] = table["cell_type"].where(table["passed_qc"])
     table[["umap_1", "umap_2", "type_umap_1", "type_umap_2"]] = np.nan
     log.info("%d of %d sub-spots pass QC", table["passed_qc"].sum(), len(table))
 
     def integrate(scores: np.ndarray, rows: pd.Series, prefix: str) -> np.ndarray:
         scores = embedding.harmonize(scores, table.loc[rows, "sample"].to_numpy(), settings.seed)
-        table.loc[rows, [f"{prefix}_1", f"{prefix}_2"]] = embedding.umap(scores, settings.seed)
+        table.loc[rows, [f"{prefix}_1", f"{prefix}_2"]] = umap(scores, settings.seed)
         return scores
 
     def log_components(counts: sparse.csr_matrix, rows: pd.Series) -> np.ndarray:
@@ -168,22 +170,22 @@ def merge_alike(counts: sparse.csr_matrix, clusters: np.ndarray) -> np.ndarray:
 def subtype_markers(
     counts: sparse.csr_matrix, depth: np.ndarray, clusters: np.ndarray, genes: pd.Index
 ) -> pd.DataFrame:
-    """Wilcoxon tests within a cell type. Fold changes are of pooled counts, which depth does not bias."""
+    """Wilcoxon tests within a cell type, best first. Fold changes are of pooled counts, which depth does not bias."""
     tests = marker_genes(_log_shares(counts, depth), clusters, genes)
     for cluster in np.unique(clusters):
         sides = (clusters == cluster, clusters != cluster)
         inside, outside = (pooled_shares(counts[rows], depth[rows])[0] for rows in sides)
         own = tests["group"] == cluster
         tests.loc[own, "log2_fold_change"] = np.log2(inside / outside)[genes.get_indexer(tests["gene"][own])]
-    return tests
+    merit = tests["z"].clip(lower=0) * tests["log2_fold_change"].clip(0, 2)
+    tests["merit"] = merit.mask(tests["gene"].str.match(HOUSEKEEPING), 0)
+    return tests.sort_values(["group", "merit"], ascending=[True, False], kind="stable")
 
 
 def name_subtypes(cell_type: str, tests: pd.DataFrame) -> dict[int, str]:
-    """The type's name and the subtype's best marker that no larger subtype has taken."""
-    merit = tests["z"].clip(lower=0) * tests["log2_fold_change"].clip(0, 2)
-    ranked = tests.assign(merit=merit.mask(tests["gene"].str.match(HOUSEKEEPING), 0))
+    """The type's name and the subtype's best marker that no other subtype has taken."""
     genes: dict[int, str] = {}
-    for cluster, own in ranked.sort_values("merit", ascending=False, kind="stable").groupby("group"):
+    for cluster, own in tests.groupby("group"):
         free = own["gene"][(own["merit"] > 0) & ~own["gene"].isin(genes.values())]
         genes[cluster] = free.iloc[0] if len(free) else f"other{cluster}"
     return {cluster: f"{cell_type}-{gene}" for cluster, gene in genes.items()}
