@@ -88,6 +88,7 @@ def rank_sums(
     parts = {
         "shift": ranks.T / (n + 1) - inside / 2,
         "variance": inside * (n - inside) / (12 * (n + 1)) * untied,
+        "pairs": inside * (n - inside) / (n + 1),
         "cells_in": inside,
         "cells_out": n - inside,
         "sum_in": sums,
@@ -107,9 +108,7 @@ def marker_table(parts: pd.DataFrame) -> pd.DataFrame:
     z = (total["shift"] / np.sqrt(total["variance"].where(total["variance"] > 0))).fillna(0)
     table = pd.DataFrame({"z": z, "p": 2 * special.ndtr(-z.abs())})
     table["q"] = table.groupby("group")["p"].transform(benjamini_hochberg)
-    # Mann-Whitney's U / (n1 n2), with the sections weighted as in the test.
-    pairs = parts["cells_in"] * parts["cells_out"] / (parts["cells_in"] + parts["cells_out"] + 1)
-    table["auc"] = 0.5 + total["shift"] / pairs.groupby([parts["group"], parts["gene"]]).sum()
+    table["auc"] = 0.5 + total["shift"] / total["pairs"]
     for side in ("in", "out"):
         table[f"mean_{side}"] = total[f"sum_{side}"] / total[f"cells_{side}"]
         table[f"fraction_{side}"] = total[f"positive_{side}"] / total[f"cells_{side}"]
