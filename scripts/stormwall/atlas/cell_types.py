@@ -35,7 +35,9 @@ class CellTyper:
 
     @classmethod
     def empty(cls) -> "CellTyper":
-        return cls(np.empty(0, str), np.empty(0), np.empty(0), np.empty((0, 0)), np.empty(0), np.empty(0, str))
+        return cls(
+            np.empty(0, str), np.empty(0), np.empty(0), np.empty((0, 0)), np.empty(0), np.empty(0, str)
+        )
 
     def predict(self, values: sparse.csr_matrix, genes: pd.Index, min_confidence: float) -> pd.DataFrame:
         """`cell_type`, and as `confidence` the probability of the likeliest type."""
@@ -47,7 +49,9 @@ class CellTyper:
             rows = slice(start, start + BLOCK)
             logits = standardize(values[rows][:, columns], self.mean, self.sd) @ self.weights + self.bias
             best[rows], confidence[rows] = logits.argmax(axis=1), special.softmax(logits, axis=1).max(axis=1)
-        names = np.append(self.types, UNLABELLED).astype(object)[np.where(confidence < min_confidence, -1, best)]
+        names = np.append(self.types, UNLABELLED).astype(object)[
+            np.where(confidence < min_confidence, -1, best)
+        ]
         return pd.DataFrame({"cell_type": pd.Categorical(names), "confidence": confidence})
 
     def save(self, path: PathLike) -> None:
@@ -62,10 +66,15 @@ class CellTyper:
             return cls(*(stored[name] for name in cls.__dataclass_fields__))
 
 
-def types_from_table(path: PathLike, sample: str, cell_ids: pd.Index) -> pd.Categorical:
-    """Read `cell_id` and `cell_type` (or Xenium Explorer's `group`). Cells that are not listed are unassigned."""
+def read_type_table(path: PathLike) -> pd.DataFrame:
+    """Read `cell_id`, `cell_type` (or Xenium Explorer's `group`) and perhaps `sample`."""
     aliases = {"group": "cell_type", "barcode": "cell_id"}
-    table = read_table(path, required=("cell_id", "cell_type"), optional=("sample",), aliases=aliases)
+    return read_table(path, required=("cell_id", "cell_type"), optional=("sample",), aliases=aliases)
+
+
+def types_from_table(path: PathLike, sample: str, cell_ids: pd.Index) -> pd.Categorical:
+    """The types of one section's cells. Those that the table does not list are unassigned."""
+    table = read_type_table(path)
     if "sample" in table:
         table = table[table["sample"] == sample]
     if (repeated := table["cell_id"].duplicated()).any():

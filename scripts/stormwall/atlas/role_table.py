@@ -1,23 +1,32 @@
-"""Looking up results/atlas/roles.tsv and the roles that stayed empty."""
+"""Looking up the assigned roles, and the reasons for those that stayed empty."""
+
+from dataclasses import dataclass
 
 import pandas as pd
 
+from stormwall.atlas.reasons import stack
 from stormwall.errors import NotAvailable
 from stormwall.io.files import PathLike
 from stormwall.io.tables import read_result
 
 
+@dataclass(frozen=True)
 class Roles:
-    def __init__(self, *tables: pd.DataFrame) -> None:
-        self.table = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
+    table: pd.DataFrame  # kind, role, and a label or a reason
 
     @classmethod
     def read(cls, *paths: PathLike) -> "Roles":
-        return cls(*map(read_result, paths))
+        return cls(stack(map(read_result, paths)))
+
+    def _entries(self, role: str, kind: str, column: str) -> list[str]:
+        rows = self.table[(self.table["kind"] == kind) & (self.table["role"] == role)]
+        return rows[column].dropna().tolist() if column in rows else []
+
+    def labels_if_any(self, role: str, kind: str = "motif") -> list[str]:
+        return self._entries(role, kind, "label")
 
     def labels(self, role: str, kind: str = "motif") -> list[str]:
         """The labels with this role. Raises `NotAvailable` if there are none."""
-        rows = self.table[(self.table["kind"] == kind) & (self.table["role"] == role)]
-        if labels := rows["label"].dropna().tolist():
+        if labels := self.labels_if_any(role, kind):
             return labels
-        raise NotAvailable(rows["reason"].iloc[0] if len(rows) else f"no {kind.replace('_', ' ')} has the {role} role")
+        raise NotAvailable("; ".join(self._entries(role, kind, "reason")) or f"nothing has the {role} role")

@@ -34,13 +34,20 @@ class BarrierResult:
     tiles: pd.DataFrame
     cells: pd.DataFrame  # in the order of the input: layer, effector, hops, detour, traffic, gap
     gaps: pd.DataFrame
+    layers: pd.DataFrame  # cell counts by steps from the tumour
     null: pd.DataFrame  # relocation 0 is the observed section
 
 
 def _tile_metrics(tissue: Tissue, tile: Tile, detours: np.ndarray, settings: Geometry) -> dict:
     inner = tile.rows[tile.inner]
-    boundary, tumor, interface = (inner[mask[inner]] for mask in (tissue.boundary, tissue.tumor, tissue.interface))
-    gaps = {NO_EFFECTORS: len(detours), "no tumour boundary inside the tile": len(boundary), "no interface cells": len(interface)}
+    boundary, tumor, interface = (
+        inner[mask[inner]] for mask in (tissue.boundary, tissue.tumor, tissue.interface)
+    )
+    gaps = {
+        NO_EFFECTORS: len(detours),
+        "no tumour boundary inside the tile": len(boundary),
+        "no interface cells": len(interface),
+    }
     return {
         "boundary_coverage": shape.share(tissue.adjacency[boundary] @ tissue.barrier),
         **shape.angular_spread(tissue.xy[tumor], tissue.xy[interface], settings.angle_bins),
@@ -58,7 +65,12 @@ def _walk_tiles(tissue: Tissue, tiles: list[Tile], settings: Geometry) -> tuple[
     steps, detour, traffic, entries = np.full(n, np.nan), np.full(n, np.nan), np.zeros(n), np.zeros(n)
     core = tissue.depth >= settings.core_depth
     for tile in tiles:
-        record = tile.record | {"usable": not tile.reason} | dict.fromkeys(METRICS, np.nan) | {"reason": tile.reason}
+        record = (
+            tile.record
+            | {"usable": not tile.reason}
+            | dict.fromkeys(METRICS, np.nan)
+            | {"reason": tile.reason}
+        )
         if not tile.reason:
             costs = path_costs(tile.patch.adjacency, tile.core, tile.patch.barrier, settings.penalty)
             agents = tile.rows[tile.agents]
@@ -69,15 +81,33 @@ def _walk_tiles(tissue: Tissue, tiles: list[Tile], settings: Geometry) -> tuple[
             core[tile.rows[tile.inner & tile.core]] = True
             record |= _tile_metrics(tissue, tile, detour[agents], settings)
         records.append(record)
-    layers = {"core": core, "boundary": tissue.boundary, "tumor": tissue.tumor, "interface": tissue.interface, "barrier": tissue.barrier}
+    layers = {
+        "core": core,
+        "boundary": tissue.boundary,
+        "tumor": tissue.tumor,
+        "interface": tissue.interface,
+        "barrier": tissue.barrier,
+    }
     layer = pd.Categorical.from_codes(np.select(list(layers.values()), range(5), 5), [*layers, "other"])
-    cells = {"layer": layer, "effector": tissue.effector, "hops": steps, "detour": detour, "traffic": traffic, "entries": entries}
+    cells = {
+        "layer": layer,
+        "effector": tissue.effector,
+        "hops": steps,
+        "detour": detour,
+        "traffic": traffic,
+        "entries": entries,
+    }
     return pd.DataFrame(records), pd.DataFrame(cells)
 
 
 def _pool_tiles(table: pd.DataFrame, cells: pd.DataFrame) -> dict:
     usable, detours = table[table["usable"]], cells["detour"].dropna()
-    summary = {"cells": len(cells), "tiles": len(table), "usable_tiles": len(usable), "effectors": len(detours)}
+    summary = {
+        "cells": len(cells),
+        "tiles": len(table),
+        "usable_tiles": len(usable),
+        "effectors": len(detours),
+    }
     for metric, weight in WEIGHTS.items():
         known = usable[usable[metric].notna() & (usable[weight] > 0)]
         summary[metric] = np.average(known[metric], weights=known[weight]) if len(known) else np.nan
@@ -131,10 +161,17 @@ def analyse_section(
             summary |= excess
     except NotAvailable as reason:
         reasons.append(str(reason))
-    table = table.join(pd.DataFrame.from_dict(by_tile, orient="index", columns=TILE_COLUMNS, dtype=float), on="tile")
+    table = table.join(
+        pd.DataFrame.from_dict(by_tile, orient="index", columns=TILE_COLUMNS, dtype=float), on="tile"
+    )
     table["reason"] = table.pop("reason")
 
     summary |= {"continuity": shape.continuity(tissue), **shape.thickness(tissue)}
     summary |= shape.size(tissue, None if cell_area is None else np.asarray(cell_area, dtype=float)[order])
-    summary |= {"gaps": len(gaps) if summary["effectors"] else np.nan, "reason": "; ".join(filter(None, reasons))}
-    return BarrierResult(summary, table, cells.iloc[np.argsort(order)].reset_index(drop=True), gaps, null)
+    summary |= {
+        "gaps": len(gaps) if summary["effectors"] else np.nan,
+        "reason": "; ".join(filter(None, reasons)),
+    }
+    return BarrierResult(
+        summary, table, cells.iloc[np.argsort(order)].reset_index(drop=True), gaps, shape.layers(tissue), null
+    )

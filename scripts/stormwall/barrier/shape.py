@@ -1,6 +1,7 @@
 """The barrier's shape: how it surrounds the tumour, and how large, thick and connected it is."""
 
 import numpy as np
+import pandas as pd
 from scipy import special
 from scipy.sparse import csgraph
 from scipy.spatial import KDTree
@@ -52,7 +53,11 @@ def thickness(tissue: Tissue) -> dict[str, float]:
     widths = 2 * depth[depth >= deepest_neighbor]
     # Weighted by width, or stray single cells would outvote every real band.
     median, p90 = np.quantile(widths, [0.5, 0.9], weights=widths + 1e-9, method="inverted_cdf")
-    return {"thickness_mean": np.average(widths, weights=widths + 1e-9), "thickness_median": median, "thickness_p90": p90}
+    return {
+        "thickness_mean": np.average(widths, weights=widths + 1e-9),
+        "thickness_median": median,
+        "thickness_p90": p90,
+    }
 
 
 def size(tissue: Tissue, cell_area: np.ndarray | None) -> dict[str, float]:
@@ -66,7 +71,16 @@ def size(tissue: Tissue, cell_area: np.ndarray | None) -> dict[str, float]:
         "barrier_cells": int(tissue.barrier.sum()),
         "barrier_fraction": share(tissue.barrier),
         "barrier_area": territory[tissue.barrier].sum(),
-        "barrier_area_fraction": territory[tissue.barrier].sum() / territory.sum() if territory.any() else np.nan,
+        "barrier_area_fraction": territory[tissue.barrier].sum() / territory.sum()
+        if territory.any()
+        else np.nan,
         "cell_area_mean": share(own),
         "cell_area_median": np.median(own) if len(own) else np.nan,
     }
+
+
+def layers(tissue: Tissue, farthest: int = 12) -> pd.DataFrame:
+    """How many cells, barrier cells and effector cells lie at each number of steps outside the tumour."""
+    steps = hops(tissue.adjacency, tissue.tumor)
+    cells = pd.DataFrame({"steps": steps, "cells": 1, "barrier": tissue.barrier, "effector": tissue.effector})
+    return cells[(steps > 0) & (steps <= farthest)].astype(int).groupby("steps", as_index=False).sum()

@@ -1,0 +1,87 @@
+"""The barrier analysis drawn on one section."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+
+from stormwall.atlas.reasons import read_labelled, with_values
+from stormwall.figures.cohort_marks import panel_grid
+from stormwall.figures.maps import draw_cells
+from stormwall.figures.panel import Panel
+from stormwall.io.tables import read_result
+
+LAYERS = {
+    "core": "#332288",
+    "tumor": "#7F74C4",
+    "boundary": "#56B4E9",
+    "interface": "#D55E00",
+    "barrier": "#F2C078",
+    "other": "#E4E4E4",
+}
+FAINT = {
+    "core": "#8F8F8F",
+    "tumor": "#B5B5B5",
+    "boundary": "#B5B5B5",
+    "interface": "#F2C078",
+    "barrier": "#F2C078",
+    "other": "#F1F1F1",
+}
+MARKED_GAPS = 12
+
+
+def _maps(cells: str, samples: str, sample: str, count: int) -> tuple[pd.DataFrame, Figure, np.ndarray]:
+    summary = read_labelled(samples)
+    with_values(summary[summary["sample"] == sample], "detour_mean")
+    table = read_result(cells)
+    shape = np.clip(np.ptp(table["y"]) / max(np.ptp(table["x"]), 1), 0.3, 1.5)
+    columns = count if shape > 0.7 else 1
+    width = min(165 / columns, 110 / shape)
+    return table, *panel_grid(count, columns, width, 0.85 * width * shape + 8)
+
+
+def _dots(axes: Axes, cells: pd.DataFrame, column: str, size: float, label: str, **style: object) -> None:
+    cells = cells.sort_values(column)
+    dots = axes.scatter(cells["x"], cells["y"], size, cells[column], linewidths=0, rasterized=True, **style)
+    axes.figure.colorbar(dots, cax=axes.inset_axes((1.02, 0.2, 0.02, 0.6)), label=label, format="%g")
+
+
+def storm_3e(cells: str, samples: str, sample: str) -> Panel:
+    table, figure, (first, second) = _maps(cells, samples, sample, 2)
+    xy = table[["x", "y"]].to_numpy()
+    draw_cells(first, xy, table["layer"], LAYERS)
+    draw_cells(second, xy, table["layer"], FAINT, legend=False)
+    agents = table.dropna(subset="detour")
+    top = max(agents["detour"].quantile(0.98), 1.1)
+    _dots(second, agents, "detour", np.clip(3e4 / len(table), 1.2, 10), "Detour ratio", vmin=1, vmax=top)
+    first.set_title(sample)
+    second.set_title("Effector cells")
+    return figure, table[["cell_id", "x", "y", "layer", "hops", "detour"]]
+
+
+def barrier_gaps(cells: str, samples: str, gaps: str, sample: str) -> Panel:
+    table, figure, (axes,) = _maps(cells, samples, sample, 1)
+    draw_cells(axes, table[["x", "y"]].to_numpy(), table["layer"], FAINT, legend=False)
+    used = table[table["traffic"] >= 0.5]
+    scale = LogNorm(0.5, max(used["traffic"].quantile(0.99), 2))
+    _dots(
+        axes,
+        used,
+        "traffic",
+        np.clip(3e4 / len(table), 0.6, 12),
+        "Cheapest paths through a cell",
+        norm=scale,
+        cmap="viridis_r",
+    )
+    found = read_labelled(gaps)
+    found = found[found["sample"] == sample]
+    for gap in found.head(MARKED_GAPS).itertuples():
+        axes.plot(
+            gap.x, gap.y, "o", markersize=8, markerfacecolor="none", color="#CC0000", markeredgewidth=0.8
+        )
+        axes.annotate(
+            str(gap.gap), (gap.x, gap.y), (4, 4), textcoords="offset points", color="#CC0000", weight="bold"
+        )
+    axes.set_title(f"{sample}: tumour (grey), barrier (orange) and the busiest of {len(found)} gaps")
+    return figure, found
