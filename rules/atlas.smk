@@ -24,7 +24,8 @@ def type_table(sample):
 def sheet_rows(samples, *columns):
     """The sheet's cells that a rule needs, so that editing another column does not rerun it."""
     return [
-        {"sample": sample} | {column: SAMPLES[sample].get(column) or None for column in columns} for sample in samples
+        {"sample": sample} | {column: SAMPLES[sample].get(column) or None for column in columns}
+        for sample in samples
     ]
 
 
@@ -262,7 +263,13 @@ rule crop_stain:
 def atlas_panel(name, module, caption, *tables):
     """A panel drawn from tables of results/atlas/, the list of motifs or the roles."""
     others = {"motifs": MOTIF_LIST, "roles": ROLE_FILES}
-    panel(name, "atlas", module, caption, {table: others.get(table, f"results/atlas/{table}.tsv") for table in tables})
+    panel(
+        name,
+        "atlas",
+        module,
+        caption,
+        {table: others.get(table, f"results/atlas/{table}.tsv") for table in tables},
+    )
 
 
 if SAMPLES:
@@ -270,15 +277,47 @@ if SAMPLES:
     OUTPUTS["atlas"] += [*ROLE_FILES, *rules.build_atlas.output, *rules.combine_enrichment.output]
     OUTPUTS["atlas"] += [f"results/enrichment/{sample}.tsv" for sample in NORMALS]
     stained = SAMPLES[EXAMPLE]["he_image"] and SAMPLES[EXAMPLE]["he_alignment"]
-    panel("storm_2a", "atlas", "atlas", "One section coloured by motif" + (", beside its H&E." if stained else "."), {"cells": f"results/cells/{EXAMPLE}.parquet", "motifs": MOTIF_LIST} | ({"stain": f"results/atlas/stain/{EXAMPLE}.png"} if stained else {}), {"sample": EXAMPLE})
+    panel(
+        "storm_2a",
+        "atlas",
+        "atlas",
+        "One section coloured by motif" + (", beside its H&E." if stained else "."),
+        {"cells": f"results/cells/{EXAMPLE}.parquet", "motifs": MOTIF_LIST}
+        | ({"stain": f"results/atlas/stain/{EXAMPLE}.png"} if stained else {}),
+        {"sample": EXAMPLE},
+    )
     atlas_panel("storm_2b", "atlas", "Motif fractions in each section.", "fractions", "motifs")
-    atlas_panel("storm_2c", "atlas", "Each motif's fraction across sections.", "fractions", "recurrence", "motifs")
+    atlas_panel(
+        "storm_2c", "atlas", "Each motif's fraction across sections.", "fractions", "recurrence", "motifs"
+    )
     atlas_panel("storm_2d", "atlas", "Cell types in each motif.", "composition", "motifs")
     atlas_panel("storm_2e", "atlas", "The leading marker genes of each motif.", "markers", "motifs")
     atlas_panel("storm_2f", "atlas", "Module scores of each motif, by patient.", "modules", "motifs")
-    atlas_panel("storm_2g", "enrichment", "Mean neighbourhood enrichment, with the motifs clustered into compartments.", "enrichment", "compartments", "motifs")
+    atlas_panel(
+        "storm_2g",
+        "enrichment",
+        "Mean neighbourhood enrichment, with the motifs clustered into compartments.",
+        "enrichment",
+        "compartments",
+        "motifs",
+    )
 if TUMORS:
-    atlas_panel("storm_2h", "terms", "Gene sets among the markers of the immune and effector motifs.", "go", "roles")
+    atlas_panel(
+        "storm_2h", "terms", "Gene sets among the markers of the immune and effector motifs.", "go", "roles"
+    )
     atlas_panel("storm_3a", "terms", "Gene sets among the markers of the barrier motif.", "go", "roles")
-    atlas_panel("storm_3b", "enrichment", "The barrier's self-enrichment in each section.", "enrichment_sections", "enrichment", "roles", "motifs")
-    atlas_panel("storm_3c", "enrichment", "Enrichment among interface barrier, other barrier, effector motif and each tumour motif.", "interface")
+    atlas_panel(
+        "storm_3b",
+        "enrichment",
+        "The barrier's self-enrichment in each section.",
+        "enrichment_sections",
+        "enrichment",
+        "roles",
+        "motifs",
+    )
+    atlas_panel(
+        "storm_3c",
+        "enrichment",
+        "Enrichment among interface barrier, other barrier, effector motif and each tumour motif.",
+        "interface",
+    )

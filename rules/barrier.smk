@@ -135,12 +135,58 @@ def barrier_tables(*names):
 if TUMORS:
     OUTPUTS["barrier"] += rules.summarize_barrier.output
     mapped = {"cells": f"results/barrier/cells/{EXAMPLE}.parquet", **barrier_tables("samples")}
-    panel("storm_3d", "barrier", "barrier", "What lies at each distance from the tumour, averaged over sections.", barrier_tables("layers", "samples"))
-    panel("storm_3e", "barrier", "barrier_maps", "Core, boundary and barrier in one section, and the detour of each effector cell.", mapped, {"sample": EXAMPLE})
-    panel("storm_3f", "barrier", "barrier", "Access to the core against boundary coverage, by tile. Abundance alone produces such slopes.", barrier_tables("tiles", "models"))
-    panel("storm_s2_patients", "barrier", "barrier", "Access to the core against boundary coverage, by patient.", barrier_tables("patients", "correlations"))
-    panel("barrier_null", "barrier", "barrier", "Each section's detour against relocations of its barrier, and the excess per patient.", barrier_tables("samples", "patients", "excess"))
-    panel("barrier_gaps", "barrier", "barrier_maps", "The cheapest paths from effector cells to the core, and the gaps in the shell that they use.", mapped | barrier_tables("gaps"), {"sample": EXAMPLE})
+    panel(
+        "storm_3d",
+        "barrier",
+        "barrier",
+        "What lies at each distance from the tumour, averaged over sections.",
+        barrier_tables("layers", "samples"),
+    )
+    panel(
+        "storm_3e",
+        "barrier",
+        "barrier_maps",
+        "Core, boundary and barrier in one section, and the detour of each effector cell.",
+        mapped,
+        {"sample": EXAMPLE},
+    )
+    panel(
+        "storm_3f",
+        "barrier",
+        "barrier",
+        "Access to the core against boundary coverage, by tile. Abundance alone produces such slopes.",
+        barrier_tables("tiles", "models"),
+    )
+    panel(
+        "storm_s2_patients",
+        "barrier",
+        "barrier",
+        "Access to the core against boundary coverage, by patient.",
+        barrier_tables("patients", "correlations"),
+    )
+    panel(
+        "barrier_null",
+        "barrier",
+        "barrier",
+        "Each section's detour against relocations of its barrier, and the excess per patient.",
+        barrier_tables("samples", "patients", "excess"),
+    )
+    panel(
+        "barrier_gaps",
+        "barrier",
+        "barrier_maps",
+        "The cheapest paths from effector cells to the core, and the gaps in the shell that they use.",
+        mapped | barrier_tables("gaps"),
+        {"sample": EXAMPLE},
+    )
     for parameter in SWEEPS:
         OUTPUTS["barrier"] += rules.summarize_sweeps.output
-        panel(f"storm_s2_{parameter}", "barrier", "barrier", f"The barrier's metrics and tests for each value of `{parameter}`.", barrier_tables("sweep_samples", "sweep_models", "sweep_excess"), {"parameter": parameter}, function="sweep")
+        panel(
+            f"storm_s2_{parameter}",
+            "barrier",
+            "barrier",
+            f"The barrier's metrics and tests for each value of `{parameter}`.",
+            barrier_tables("sweep_samples", "sweep_models", "sweep_excess"),
+            {"parameter": parameter},
+            function="sweep",
+        )

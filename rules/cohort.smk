@@ -1,7 +1,9 @@
 TUMOR_GROUPS = list(dict.fromkeys(filter(None, (SAMPLES[sample]["group"] for sample in TUMORS))))
 for group in map(str, config["cohort"]["groups"]):
     if TUMORS and group not in TUMOR_GROUPS:
-        raise WorkflowError(f"`cohort.groups`: no tumour section is in group {group!r} (found: {', '.join(TUMOR_GROUPS) or 'none'})")
+        raise WorkflowError(
+            f"`cohort.groups`: no tumour section is in group {group!r} (found: {', '.join(TUMOR_GROUPS) or 'none'})"
+        )
 
 
 rule project_normals:
@@ -74,14 +76,40 @@ def cohort_tables(*names):
 if TUMORS:
     OUTPUTS["cohort"] += [*rules.project_normals.output, *rules.compare_groups.output]
 if TUMORS and NORMALS:
-    panel("storm_3g", "cohort", "cohort", "The detour ratio against the barrier's expansion from normal tissue to tumour.", cohort_tables("patients", "correlations"))
-    panel("storm_3h", "cohort", "cohort", "Each patient's barrier fraction in normal tissue and in tumour, ordered by detour ratio.", cohort_tables("patients"))
+    panel(
+        "storm_3g",
+        "cohort",
+        "cohort",
+        "The detour ratio against the barrier's expansion from normal tissue to tumour.",
+        cohort_tables("patients", "correlations"),
+    )
+    panel(
+        "storm_3h",
+        "cohort",
+        "cohort",
+        "Each patient's barrier fraction in normal tissue and in tumour, ordered by detour ratio.",
+        cohort_tables("patients"),
+    )
 if len(TUMOR_GROUPS) > 1:
-    panel("storm_4a", "cohort", "terms", "Gene sets among the genes that differ between groups inside the barrier.", cohort_tables("go"))
+    panel(
+        "storm_4a",
+        "cohort",
+        "terms",
+        "Gene sets among the genes that differ between groups inside the barrier.",
+        cohort_tables("go"),
+    )
     for name, family, caption in [
         ("storm_4b", "contrast", "The four directional contrasts of neighbourhood enrichment, by group."),
         ("storm_4c", "composite", "The barrier's size and thickness composites, by group."),
         ("storm_4e", "immune", "Immune programmes in the tumour motifs, by group."),
         ("barrier_groups", "access", "The barrier's excess over its null and its access metrics, by group."),
     ]:
-        panel(name, "cohort", "cohort", caption, cohort_tables("measures", "tests"), {"family": family}, function="by_group")
+        panel(
+            name,
+            "cohort",
+            "cohort",
+            caption,
+            cohort_tables("measures", "tests"),
+            {"family": family},
+            function="by_group",
+        )
