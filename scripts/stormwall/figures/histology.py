@@ -39,7 +39,7 @@ def storm_5b(backbones: str, confusion: str) -> Panel:
     table = read_result(confusion)
     table = table[table["backbone"] == selected["backbone"]]
     shares = table["share"].to_numpy().reshape(len(CLASSES), -1)
-    figure, axes = new_figure(75, 62)
+    figure, axes = new_figure(86, 70)
     figure.colorbar(
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1), label="Share of the true class", shrink=0.8
     )

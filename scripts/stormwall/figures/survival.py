@@ -74,7 +74,7 @@ def _kaplan_meier_panel(
     if not tests["n"].any():
         raise NotAvailable(f"no patient has both an outcome and a value for {title}")
     curves = curves[(curves["split"] == split) & curves["group"].isin(tests["group"])]
-    layout = {"squeeze": False, "height_ratios": (4.5, 1)}
+    layout = {"squeeze": False, "height_ratios": (4.5 if split == "median" else 3.2, 1)}
     figure, axes = new_figure(10 + 58 * len(tests), 72, 2, len(tests), **layout)
     for (_, test), (upper, lower) in zip(tests.iterrows(), axes.T, strict=True):
         draw_kaplan_meier(upper, lower, curves[curves["group"] == test["group"]], test, endpoint)

@@ -6,9 +6,13 @@ from pathlib import Path
 import timm
 import torch
 from huggingface_hub import hf_hub_download
+from safetensors import SafetensorError, safe_open
 
 from stormwall.errors import InputError
 from stormwall.io.files import atomic
+
+# A head and the norm before it may be new.
+HEAD_TENSORS = 4
 
 
 def fetch_weights(name: str, path: str | Path) -> None:
@@ -39,11 +43,18 @@ def create_backbone(
     options = {"img_size": input_size} if source is not None and source.fixed_input_size else {}
     overlay = {"file": str(weights), "custom_load": False} if weights else None
     try:
-        return timm.create_model(
+        model = timm.create_model(
             name, pretrained=bool(weights), pretrained_cfg_overlay=overlay, num_classes=classes, **options
         )
-    except RuntimeError as error:
+        if weights:
+            # timm passes over weights that the file lacks, which would leave them random without a word.
+            with safe_open(weights, "pt") as file:
+                absent = set(dict(model.named_parameters())) - set(file.keys())
+            if len(absent) > HEAD_TENSORS:
+                raise RuntimeError(f"it lacks {len(absent)} tensors, such as {min(absent)}")
+    except (RuntimeError, SafetensorError) as error:
         raise InputError(f"{weights} does not hold weights for {name}: {str(error)[:300]}") from error
+    return model
 
 
 def _check_name(name: str) -> None:

@@ -7,6 +7,8 @@ from scipy import ndimage
 from stormwall.histology.class_map import ClassMap
 from stormwall.histology.classes import BARRIER, CLASSES, IMMUNE, NO_TISSUE, TUMOR
 
+# Farther out, some barrier window lies on almost every line to the tumour.
+NEAR_TUMOR_UM = 400.0
 BIOMARKERS = [
     *(f"{name}_fraction" for name in CLASSES),
     *("barrier_tumor_interface", "barrier_continuity", "barrier_thickness_um"),
@@ -22,7 +24,7 @@ def map_biomarkers(classes: np.ndarray, window_um: float) -> dict[str, float]:
         "barrier_tumor_interface": interface(classes),
         "barrier_continuity": continuity(classes == BARRIER),
         "barrier_thickness_um": thickness(classes == BARRIER) * window_um,
-        "immune_exclusion": immune_exclusion(classes),
+        "immune_exclusion": immune_exclusion(classes, NEAR_TUMOR_UM / window_um),
     }
 
 
@@ -53,16 +55,21 @@ def thickness(barrier: np.ndarray) -> float:
     return _share((widths**2).sum(), widths.sum())
 
 
-def immune_exclusion(classes: np.ndarray) -> float:
-    """(immune - barrier) / (immune + barrier), for their mean distances to the nearest tumour.
+def immune_exclusion(classes: np.ndarray, reach: float) -> float:
+    """The share of immune windows within `reach` windows of tumour that have barrier in the way.
 
-    From -1 to 1, and positive when immune tissue lies beyond the barrier.
+    The way is the straight line to the nearest tumour window. 0 is free access, and 1 is walled off.
     """
-    if not all((classes == index).any() for index in (TUMOR, IMMUNE, BARRIER)):
+    if not (classes == TUMOR).any():
         return np.nan
-    distance = ndimage.distance_transform_edt(classes != TUMOR)
-    immune, barrier = distance[classes == IMMUNE].mean(), distance[classes == BARRIER].mean()
-    return _share(immune - barrier, immune + barrier)
+    distance, nearest = ndimage.distance_transform_edt(classes != TUMOR, return_indices=True)
+    near = (classes == IMMUNE) & (distance <= reach)
+    start, end = np.array(np.nonzero(near)), nearest[:, near]
+    blocked = np.zeros(near.sum(), bool)
+    # An odd number of steps, each under half a window, never lands exactly between two windows.
+    for share in np.linspace(0, 1, 2 * int(reach) + 4):
+        blocked |= classes[tuple(np.rint(start + share * (end - start)).astype(int))] == BARRIER
+    return _share(blocked.sum(), len(blocked))
 
 
 def with_composite(slides: pd.DataFrame, exclusion_sign: int = 1) -> pd.DataFrame:

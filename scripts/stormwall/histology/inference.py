@@ -1,5 +1,6 @@
 """From a whole-slide image to its class map."""
 
+import dataclasses
 import logging
 from collections.abc import Mapping
 from pathlib import Path
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 
 # Larger batches fall out of a CPU's cache, and smaller ones leave a GPU idle.
 BATCH_SIZES = {"cpu": 16, "cuda": 256}
+SMALLEST_PICTURE_PX = 600
 MAX_WINDOWS = 16_000_000
 
 
@@ -47,13 +49,25 @@ def map_slide(image: Image, classifier: Classifier, min_tissue: float = 0.5, thr
     return ClassMap(classes, confidence, overview.picture, view.window_um, step_px)
 
 
+def _sharpened(class_map: ClassMap, image: Image) -> ClassMap:
+    """Give a small slide a finer picture than finding its tissue needed."""
+    rows, columns = class_map.classes.shape
+    zoom = SMALLEST_PICTURE_PX // max(rows, columns)
+    if zoom * rows <= len(class_map.picture):
+        return class_map
+    width, height = columns * class_map.step_px, rows * class_map.step_px
+    return dataclasses.replace(
+        class_map, picture=image.read(0, 0, width, height, (zoom * columns, zoom * rows))
+    )
+
+
 def process_slide(
     name: str, row: Mapping[str, Any], classifier: Classifier, folder: Path, min_tissue: float, threads: int
 ) -> dict[str, Any]:
     """Write a slide's map, overlay and GeoJSON, and describe the outcome, also of a slide that fails."""
     try:
         with open_image(row["path"], row["microns_per_pixel"]) as image:
-            class_map = map_slide(image, classifier, min_tissue, threads)
+            class_map = _sharpened(map_slide(image, classifier, min_tissue, threads), image)
     except InputError as error:
         log.warning("%s is skipped: %s", name, error)
         return {"slide": name, "status": "skipped", "reason": str(error)}

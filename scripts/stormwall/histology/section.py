@@ -55,9 +55,9 @@ def refuse_off_tissue(placement: Placement, min_on_tissue: float, evidence: Path
     if (share := placement.cells["on_tissue"].mean()) < min_on_tissue:
         placement.overlay.save(evidence)
         raise InputError(
-            f"the alignment puts only {share:.0%} of the cells on stained tissue (see {evidence}). Check that it "
-            "was made for this image, at this resolution. If the image covers only part of the section, lower "
-            "`histology.patches.min_on_tissue`."
+            f"the alignment puts only {share:.0%} of the cells on stained tissue (see {evidence}). "
+            "Check that it was made for this image, at this resolution. If the image covers only part of "
+            "the section, lower `histology.patches.min_on_tissue`."
         )
 
 

@@ -78,7 +78,7 @@ class Training:
         if checkpoint and checkpoint.exists():
             self._resume(checkpoint, identity)
         while not self._finished():
-            self._epoch(len(self.history))
+            self.train_epoch()
             if checkpoint and not self._finished():
                 self._save(checkpoint, identity)
         self.classifier.network.load_state_dict(self.best)
@@ -110,7 +110,8 @@ class Training:
             drawn = np.resize(rng.permutation(self.train), shape)
         return prefetch(lambda rows: (self.patches.take(rows), self.labels[rows]), drawn)
 
-    def _epoch(self, epoch: int) -> None:
+    def train_epoch(self) -> None:
+        epoch = len(self.history)
         recipe, network, device = self.recipe, self.classifier.network, self.classifier.device
         # Seeding each epoch anew makes a resumed run equal to one that was never stopped.
         rng = np.random.default_rng([self.seed, epoch])

@@ -4,7 +4,6 @@ OpenSlide reads scanner formats, tifffile reads OME and plain TIFF, and Pillow r
 """
 
 import math
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +17,7 @@ import PIL.Image
 import tifffile
 
 from stormwall.errors import InputError
+from stormwall.io.tiff_tiles import read_box, refuse_truncated
 
 MAX_SIDE_PX = 1_000_000
 # An image without tiles has to be decoded whole.
@@ -83,13 +83,20 @@ class Image(ABC):
         x, y, width, height = box.round(6)
         left, top = math.floor(x), math.floor(y)
         pixels = self._read_padded(level, left, top, math.ceil(x + width), math.ceil(y + height))
-        if pixels.shape[1::-1] == size:
+        if pixels.shape[1::-1] == size and (width, height) == size:
             return pixels
-        right, bottom = min(x - left + width, pixels.shape[1]), min(y - top + height, pixels.shape[0])
+        source, ratio = PIL.Image.fromarray(pixels), width / size[0]
         # Averaging over each new pixel's area is what a coarser scanner would have done.
-        method = PIL.Image.Resampling.BOX if width >= 1.5 * size[0] else PIL.Image.Resampling.BILINEAR
-        source = PIL.Image.fromarray(pixels)
-        return np.asarray(source.resize((size[0], size[1]), method, box=(x - left, y - top, right, bottom)))
+        method = PIL.Image.Resampling.BOX if ratio >= 1.5 else PIL.Image.Resampling.BILINEAR
+        factor = max(1, round(ratio))
+        # Scanners are nearly always within a few percent of a whole factor. Skipping or repeating the odd
+        # row then is quicker than interpolating, and blurs nothing.
+        if abs(ratio / factor - 1) < 0.03 and abs(height / size[1] / factor - 1) < 0.03:
+            source, method = source.reduce(factor) if factor > 1 else source, PIL.Image.Resampling.NEAREST
+        else:
+            factor = 1
+        corners = np.array([x - left, y - top, x - left + width, y - top + height]) / factor
+        return np.asarray(source.resize((size[0], size[1]), method, tuple(corners.clip(0, source.size * 2))))
 
     def _read_padded(self, level: int, left: int, top: int, right: int, bottom: int) -> np.ndarray:
         width, height = self.level_sizes[level]
@@ -134,11 +141,32 @@ class _ScannerImage(Image):
         self.slide.close()
 
 
-class _TiffImage(Image):
-    """Decodes only the tiles or strips that a box touches, whether channels come first or last."""
+class _AperioImage(_ScannerImage):
+    """TCGA's format. Its JPEG tiles, decoded directly, are OpenSlide's pixels in a fifth of the time."""
 
     def __init__(self, path: Path) -> None:
-        self.file, self.lock = tifffile.TiffFile(path), threading.Lock()
+        super().__init__(path)
+        self.file = tifffile.TiffFile(path)
+        self.jpeg_levels = {
+            (page.keyframe.imagewidth, page.keyframe.imagelength): page
+            for page in self.file.pages
+            if page.keyframe.is_tiled and page.keyframe.compression == tifffile.COMPRESSION.JPEG
+        }
+
+    def _read_level(self, level: int, x: int, y: int, width: int, height: int) -> np.ndarray:
+        if (page := self.jpeg_levels.get(self.level_sizes[level])) is None:
+            return super()._read_level(level, x, y, width, height)
+        return read_box([page], x, y, width, height)
+
+    def close(self) -> None:
+        super().close()
+        self.file.close()
+
+
+class _TiffImage(Image):
+    def __init__(self, path: Path) -> None:
+        self.file = tifffile.TiffFile(path)
+        refuse_truncated(self.file)
         self.levels = [[page for page in level.pages if page] for level in self.file.series[0].levels]
         first = self.levels[0][0].keyframe
         channels = first.samplesperpixel if first.samplesperpixel > 1 else len(self.levels[0])
@@ -156,41 +184,7 @@ class _TiffImage(Image):
             self._accept_scale(unit / per_unit, "metadata")
 
     def _read_level(self, level: int, x: int, y: int, width: int, height: int) -> np.ndarray:
-        pixels = np.full((height, width, 3), 255, np.uint8)
-        pages = self.levels[level]
-        key = pages[0].keyframe
-        rows, columns = (
-            (key.tilelength, key.tilewidth) if key.is_tiled else (key.rowsperstrip, key.imagewidth)
-        )
-        across, down = math.ceil(key.imagewidth / columns), math.ceil(key.imagelength / rows)
-        if key.samplesperpixel == 1:
-            planes = [(pages[channel], 0, slice(channel, channel + 1)) for channel in range(3)]
-        elif key.planarconfig == tifffile.PLANARCONFIG.SEPARATE:
-            planes = [(pages[0], c * across * down, slice(c, c + 1)) for c in range(3)]
-        else:
-            planes = [(pages[0], 0, slice(0, 3))]
-        for page, first_index, channels in planes:
-            for row in range(y // rows, (y + height - 1) // rows + 1):
-                for column in range(x // columns, (x + width - 1) // columns + 1):
-                    tile = self._decode(page, first_index + row * across + column)
-                    if tile is not None:
-                        top, left = row * rows - y, column * columns - x
-                        part = tile[max(-top, 0) : height - top, max(-left, 0) : width - left, :3]
-                        target = pixels[max(top, 0) :, max(left, 0) :, channels]
-                        target[: part.shape[0], : part.shape[1]] = part
-        return pixels
-
-    def _decode(self, page: tifffile.TiffPage | tifffile.TiffFrame, index: int) -> np.ndarray | None:
-        if not page.databytecounts[index]:
-            return None
-        with self.lock:
-            self.file.filehandle.seek(page.dataoffsets[index])
-            data = self.file.filehandle.read(page.databytecounts[index])
-        if len(data) < page.databytecounts[index]:
-            raise InputError("the image file is cut short")
-        tile = page.keyframe.decode(data, index, jpegtables=page.jpegtables)[0]
-        assert tile is not None
-        return tile[0] if tile.dtype == np.uint8 else (tile[0] >> 8).astype(np.uint8)
+        return read_box(self.levels[level], x, y, width, height)
 
     def close(self) -> None:
         self.file.close()
@@ -239,7 +233,10 @@ def open_image(path: str | Path, microns_per_pixel: float | None = None) -> Imag
         raise InputError(f"there is no image file at {path}")
     with _as_input_error():
         image: Image
-        if openslide.OpenSlide.detect_format(path) not in (None, "generic-tiff"):
+        vendor = openslide.OpenSlide.detect_format(path)
+        if vendor == "aperio":
+            image = _AperioImage(path)
+        elif vendor not in (None, "generic-tiff"):
             image = _ScannerImage(path)
         elif path.suffix.lower() in (".tif", ".tiff", ".btf", ".svs"):
             image = _TiffImage(path)

@@ -24,7 +24,7 @@ SMALL_MODELS: dict[str, Any] = {
     "input_size": 48,
     "training": {
         "warmup_epochs": 0,
-        "epochs": 4,
+        "epochs": 3,
         "patches_per_epoch": 2000,
         "batch_size": 32,
         "learning_rate": 0.002,
@@ -33,7 +33,7 @@ SMALL_MODELS: dict[str, Any] = {
 }
 
 
-def add_histology(folder: PathLike, seed: int = 0, slides: int = 60, patients: int = 300) -> dict[str, Any]:
+def add_histology(folder: PathLike, seed: int = 0, slides: int = 60, patients: int = 600) -> dict[str, Any]:
     """Extend a cohort that `write_cohort` wrote, and return the config to merge."""
     folder = Path(folder).resolve()
     add_section_images(folder, seed)

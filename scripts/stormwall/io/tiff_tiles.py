@@ -1,0 +1,54 @@
+"""Decode only the tiles or strips of a TIFF that a box touches, whether channels come first or last."""
+
+import math
+import os
+from collections.abc import Sequence
+
+import numpy as np
+import tifffile
+
+from stormwall.errors import InputError
+
+Page = tifffile.TiffPage | tifffile.TiffFrame
+
+
+def refuse_truncated(file: tifffile.TiffFile) -> None:
+    page = file.pages.first
+    if np.add(page.dataoffsets, page.databytecounts).max() > file.filehandle.size:
+        raise InputError("the image file is cut short; copy or download it again")
+
+
+def read_box(pages: Sequence[Page], x: int, y: int, width: int, height: int) -> np.ndarray:
+    """uint8 RGB from one level, which is one page or a page per channel. Unscanned tiles are white."""
+    pixels = np.full((height, width, 3), 255, np.uint8)
+    key = pages[0].keyframe
+    rows, columns = (key.tilelength, key.tilewidth) if key.is_tiled else (key.rowsperstrip, key.imagewidth)
+    across, down = math.ceil(key.imagewidth / columns), math.ceil(key.imagelength / rows)
+    if key.samplesperpixel == 1:
+        planes = [(pages[channel], 0, slice(channel, channel + 1)) for channel in range(3)]
+    elif key.planarconfig == tifffile.PLANARCONFIG.SEPARATE:
+        planes = [(pages[0], channel * across * down, slice(channel, channel + 1)) for channel in range(3)]
+    else:
+        planes = [(pages[0], 0, slice(0, 3))]
+    for page, first_index, channels in planes:
+        for row in range(y // rows, (y + height - 1) // rows + 1):
+            for column in range(x // columns, (x + width - 1) // columns + 1):
+                tile = _decode(page, first_index + row * across + column)
+                if tile is not None:
+                    top, left = row * rows - y, column * columns - x
+                    part = tile[max(-top, 0) : height - top, max(-left, 0) : width - left, :3]
+                    target = pixels[max(top, 0) :, max(left, 0) :, channels]
+                    target[: part.shape[0], : part.shape[1]] = part
+    return pixels
+
+
+def _decode(page: Page, index: int) -> np.ndarray | None:
+    if not (length := page.databytecounts[index]):
+        return None
+    # `pread` has no file position, so several threads can read at once.
+    data = os.pread(page.parent.filehandle.fileno(), length, page.dataoffsets[index])
+    if len(data) < length:
+        raise InputError("the image file is cut short")
+    tile = page.keyframe.decode(data, index, jpegtables=page.jpegtables)[0]
+    assert tile is not None
+    return tile[0] if tile.dtype == np.uint8 else (tile[0] >> 8).astype(np.uint8)
