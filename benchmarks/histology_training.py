@@ -90,11 +90,11 @@ def backbones(folder: Path) -> None:
 
 
 def vit(folder: Path) -> None:
-    patches = simulated_patches(folder, 64)
+    patches = simulated_patches(folder, 80)
     splits = assign_splits(patches.table, "patient", 0.15, 0.3, 0)
     shuffled = patches.table.assign(**{"class": np.random.default_rng(0).permutation(patches.table["class"])})
     for label, taught in (("true", patches), ("shuffled", PatchSet(patches.arrays, shuffled))):
-        classifier = pretrained("vit_tiny_patch16_224", View(window_px=64, input_size=64), folder)
+        classifier = pretrained("vit_tiny_patch16_224", View(input_size=80), folder)
         Training(classifier, taught, splits, RECIPE, 0).run()
         test = np.flatnonzero(splits == "test")
         print(

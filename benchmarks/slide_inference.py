@@ -1,6 +1,6 @@
 """Slide to class map, against a loop of read_region, PIL transform and fp32 timm on the same windows.
 
-    python benchmarks/slide_inference.py [--slide FILE] [--model FILE] [reading] [mapping] [memory]
+    python benchmarks/slide_inference.py [--slide FILE] [--model FILE] [reading] [mapping] [resolution] [memory]
 
 Times are CPU seconds on one thread. Without `--slide`, one is simulated. Label agreement needs a trained
 `--model`; `histology_training.py vit` leaves one in the temporary folder.
@@ -77,8 +77,8 @@ def reading(path: Path) -> None:
             blocks = read_windows(image, window_blocks(tissue), 40 / require_scale(image), view.window_px)
             return sum(len(preprocess(torch.from_numpy(batch))) for batch in in_batches(blocks, BATCH))
 
-    fast, windows = timed(ours, 3)
-    slow, _ = timed(lambda: sum(map(len, loop(path, np.argwhere(tissue), view))), 3)
+    fast, windows = timed(ours, 5)
+    slow, _ = timed(lambda: sum(map(len, loop(path, np.argwhere(tissue), view))), 5)
     print(f"reading {path.name}: {windows} windows, {slow:.2f} s -> {fast:.2f} s, {slow / fast:.1f}x")
 
 
@@ -107,6 +107,24 @@ def mapping(path: Path, classifier: Classifier, trained: bool) -> None:
             classifier.dtype = torch.bfloat16
             print(f"  labels unchanged in emulated bf16: {np.mean(ours() == expected):.2%}")
             classifier.dtype = torch.float32
+
+
+def resolution(folder: Path, classifier: Classifier) -> None:
+    """The same tissues scanned at 0.25 and at 0.5 µm per pixel, without loss and as JPEG."""
+    maps: dict[tuple[str, float], list[np.ndarray]] = {}
+    for wall in (-1, 0, 1):
+        fine = simulated_pixels(0.25, wall)
+        for scale, pixels in ((0.25, fine), (0.5, np.asarray(PIL.Image.fromarray(fine).reduce(2)))):
+            tifffile.imwrite(folder / "lossless.tif", pixels)
+            write_slide(folder / "jpeg.svs", pixels, scale)
+            for name in ("lossless.tif", "jpeg.svs"):
+                with open_image(folder / name, scale) as image:
+                    maps.setdefault((name, scale), []).append(map_slide(image, classifier).classes)
+    for name in ("lossless.tif", "jpeg.svs"):
+        fine, coarse = np.array(maps[name, 0.25]), np.array(maps[name, 0.5])
+        print(
+            f"0.25 against 0.5 µm/px, {name}: {(fine != coarse).sum()} of {(fine >= 0).sum()} windows differ"
+        )
 
 
 def write_huge_slide(path: Path, side: int = 50_000) -> None:
@@ -142,7 +160,7 @@ def memory(folder: Path) -> None:
 
 def main(folder: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["reading", "mapping", "memory"])
+    parser.add_argument("parts", nargs="*", default=["reading", "mapping", "resolution", "memory"])
     parser.add_argument("--slide", type=Path)
     parser.add_argument("--model", type=Path)
     arguments = parser.parse_args()
@@ -160,6 +178,8 @@ def main(folder: Path) -> None:
         mapping(folder / "small.svs", Classifier("vit_base_patch16_224", View(), CPU), trained=False)
         for slide in slides if arguments.model else []:
             mapping(slide, Classifier.load(arguments.model, CPU), trained=True)
+    if "resolution" in arguments.parts and arguments.model:
+        resolution(folder, Classifier.load(arguments.model, CPU))
     if "memory" in arguments.parts:
         subprocess.run([sys.executable, __file__, "memory"], check=True)
 

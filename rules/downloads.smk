@@ -58,7 +58,9 @@ if GDC_MANIFEST:
     if Path(GDC_MANIFEST).exists() or not GDC_MANIFEST.startswith(f"{RESOURCES}/files/"):
         SLIDES.update(gdc_slides(GDC_MANIFEST))
     else:
-        logger.warning("The GDC slides are not listed yet: run the target `gdc_manifest`, then run again.")
+        logger.warning(
+            "The GDC slides are not listed yet: run the target `gdc_manifest`, then run again."
+        )
         OUTPUTS["check"].append(GDC_MANIFEST)
 
 

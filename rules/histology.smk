@@ -11,7 +11,8 @@ def stained_sections():
         if not row["he_alignment"]:
             raise WorkflowError(f"sample {sample}: `he_image` needs a matrix or landmarks in `he_alignment`")
     return {
-        sample: {key: fetched(row[key]) for key in ("path", "he_image", "he_alignment")} for sample, row in rows.items()
+        sample: {key: fetched(row[key]) for key in ("path", "he_image", "he_alignment")}
+        for sample, row in rows.items()
     }
 
 
@@ -29,7 +30,11 @@ def slide_jobs(size):
 
 def slide_files(slides):
     """A missing file is left to the job, which lists it, so that it cannot stop the other slides."""
-    return [row["path"] for name, row in slides.items() if is_url(SLIDES[name]["path"]) or Path(row["path"]).exists()]
+    return [
+        row["path"]
+        for name, row in slides.items()
+        if is_url(SLIDES[name]["path"]) or Path(row["path"]).exists()
+    ]
 
 
 STAINED = stained_sections()
@@ -51,7 +56,10 @@ LOCAL_STAINED = {
     if not any(is_url(SAMPLES[sample][key]) for key in ("he_image", "he_alignment"))
 }
 LOCAL_SLIDES = {
-    name: row for slides in SLIDE_JOBS.values() for name, row in slides.items() if not is_url(SLIDES[name]["path"])
+    name: row
+    for slides in SLIDE_JOBS.values()
+    for name, row in slides.items()
+    if not is_url(SLIDES[name]["path"])
 }
 if (STAINED or SLIDES) and not HE_MODEL:
     logger.warning(
@@ -140,7 +148,10 @@ rule train_backbone:
     params:
         code=code("train_backbone"),
         patients={sample: SAMPLES[sample]["patient"] for sample in STAINED},
-        view={key: HISTOLOGY[key] for key in "window_um window_px input_size emphasis_sigma emphasis_floor".split()},
+        view={
+            key: HISTOLOGY[key]
+            for key in "window_um window_px input_size emphasis_sigma emphasis_floor".split()
+        },
         split=HISTOLOGY["split"],
         training=HISTOLOGY["training"],
         precision=HISTOLOGY["precision"],

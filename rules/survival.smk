@@ -58,7 +58,10 @@ rule signature_survival:
         runtime=minutes(10, 10),
     params:
         **SURVIVAL_MODEL,
-        **{key: SURVIVAL[key] for key in "signatures expression_scale score min_gene_fraction age_cutoff".split()},
+        **{
+            key: SURVIVAL[key]
+            for key in "signatures expression_scale score min_gene_fraction age_cutoff".split()
+        },
         code=code("signature_survival"),
     script:
         "../scripts/signature_survival.py"
@@ -123,7 +126,9 @@ if SURVIVAL_INPUTS["clinical"] and MAPS_SLIDES:
         "storm_5d": "Survival in stage III/IV by the H&E immune-exclusion score, split at the median.",
         "storm_5e": "Survival in stage III/IV by tertile of the H&E barrier composite.",
     }.items():
-        survival_panel(name, rules.biomarker_survival, ("tests", "curves"), caption, endpoint=SURVIVAL["endpoint"])
+        survival_panel(
+            name, rules.biomarker_survival, ("tests", "curves"), caption, endpoint=SURVIVAL["endpoint"]
+        )
     survival_panel(
         "storm_5f",
         rules.biomarker_survival,

@@ -70,7 +70,7 @@ def test_the_composite_is_standardised_over_slides_and_averaged_per_patient():
     slides = pd.DataFrame(
         {"patient": list("aab"), "barrier_fraction": [0.1, 0.2, 0.3], "immune_exclusion": [0.5, 0, 1]}
     )
-    slides = slides.reindex(columns=["patient", *BIOMARKERS])
+    slides = slides.reindex(columns=["patient", *BIOMARKERS]).assign(slide=["a1", "a2", "b1"])
     assert with_composite(slides)["barrier_composite"].tolist() == pytest.approx([-0.5, -0.5, 1])
     patients = patient_means(with_composite(slides, exclusion_sign=-1))
     np.testing.assert_allclose(

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import PIL.Image
 import pytest
+import tifffile
 import timm
 import torch
 from hypothesis import given
@@ -31,7 +32,7 @@ from stormwall.simulate.histology import SLIDE_UM, lay_out_slide
 from stormwall.simulate.stains import paint, write_slide
 
 CPU = torch.device("cpu")
-VIEW = View(window_px=32, input_size=32)
+VIEW = View(window_px=40, input_size=32)
 RECIPE = Recipe(1, 2, 4, 64, 32, 1e-3, 2e-3, 0.05, "sampling", 0.1, 0.4)
 
 
@@ -48,7 +49,7 @@ def patches(tmp_path_factory):
     for patient in range(4):
         path = tmp_path_factory.mktemp("slide") / "slide.svs"
         xy, classes, _ = slide(path, patient)
-        arrays.append(np.empty((len(xy[::7]), 32, 32, 3), np.uint8))
+        arrays.append(np.empty((len(xy[::7]), 40, 40, 3), np.uint8))
         cut_patches(open_image(path), xy[::7] / 0.5, 80, arrays[-1])
         tables.append(pd.DataFrame({"patient": patient, "class": classes[::7]}))
     return PatchSet(arrays, pd.concat(tables))
@@ -178,13 +179,18 @@ def test_windows_equal_training_patches_of_the_same_place(tmp_path):
 
 def test_a_saved_model_maps_a_new_patient_alike_at_both_resolutions(trained, tmp_path):
     xy, truth, pixels = slide(tmp_path / "fine.svs", 9, 0.25)
-    write_slide(tmp_path / "coarse.svs", np.asarray(PIL.Image.fromarray(pixels).reduce(2)), 0.5)
+    halved = np.asarray(PIL.Image.fromarray(pixels).reduce(2))
+    write_slide(tmp_path / "coarse.svs", halved, 0.5)
+    tifffile.imwrite(tmp_path / "fine.tif", pixels)
+    tifffile.imwrite(tmp_path / "coarse.tif", halved)
     trained.save(tmp_path / "model.safetensors")
     model = Classifier.load(tmp_path / "model.safetensors", CPU)
-    fine, coarse = (
-        map_slide(open_image(tmp_path / f"{name}.svs"), model).classes for name in ("fine", "coarse")
-    )
-    assert fine.shape == (14, 14) and (fine == coarse).mean() >= 0.98
+    scales = {"fine.svs": None, "coarse.svs": None, "fine.tif": 0.25, "coarse.tif": 0.5}
+    maps = {name: map_slide(open_image(tmp_path / name, scale), model) for name, scale in scales.items()}
+    assert np.array_equal(maps["fine.tif"].classes, maps["coarse.tif"].classes)
+    # JPEG alters the two scans differently, which tips a few windows that lie between two classes.
+    fine = maps["fine.svs"].classes
+    assert fine.shape == (14, 14) and (fine == maps["coarse.svs"].classes).mean() > 0.95
     expected = truth[KDTree(xy).query(40 * (np.argwhere(fine >= 0)[:, ::-1] + 0.5))[1]]
     assert (fine[fine >= 0] == expected).mean() > 0.85
 

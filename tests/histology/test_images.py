@@ -16,6 +16,7 @@ FIRST = PIXELS.transpose(2, 0, 1)
 LAYOUTS = {
     "flat.png": lambda path: PIL.Image.fromarray(PIXELS).save(path),
     "strips.tif": lambda path: tifffile.imwrite(path, PIXELS, rowsperstrip=16),
+    "packed.tif": lambda path: tifffile.imwrite(path, PIXELS, rowsperstrip=16, compression="lzw"),
     "deep.tif": lambda path: tifffile.imwrite(path, PIXELS * np.uint16(257), tile=(32, 48)),
     "last.ome.tif": lambda path: tifffile.imwrite(path, PIXELS, tile=(32, 32), compression="zlib"),
     "first.ome.tif": lambda path: tifffile.imwrite(

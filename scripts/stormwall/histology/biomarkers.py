@@ -6,6 +6,7 @@ from scipy import ndimage
 
 from stormwall.histology.class_map import ClassMap
 from stormwall.histology.classes import BARRIER, CLASSES, IMMUNE, NO_TISSUE, TUMOR
+from stormwall.survival.barcodes import is_primary_tumor
 
 # Farther out, some barrier window lies on almost every line to the tumour.
 NEAR_TUMOR_UM = 400.0
@@ -94,7 +95,8 @@ def slide_biomarkers(slides: pd.DataFrame, exclusion_sign: int = 1) -> pd.DataFr
 
 
 def patient_means(slides: pd.DataFrame) -> pd.DataFrame:
-    by_patient = slides.groupby("patient")
+    """Average each patient's slides, leaving out any that a TCGA barcode marks as no primary tumour."""
+    by_patient = slides.loc[[is_primary_tumor(name) for name in slides["slide"]]].groupby("patient")
     return pd.concat(
         [by_patient.size().rename("slides"), by_patient[BIOMARKERS].mean()], axis=1
     ).reset_index()

@@ -44,9 +44,5 @@ class Preprocess:
             # Only the CPU has a kernel for bytes, which is several times quicker than its float one.
             pixels = pixels if self.device.type == "cpu" else pixels.float()
             pixels = functional.interpolate(pixels, self.size, mode="bilinear", antialias=True)
-        result = torch.empty_like(pixels, dtype=torch.float32)
-        # A CPU is quickest on one window at a time, which stays in its cache between the two passes.
-        at_once = 1 if self.device.type == "cpu" else len(pixels)
-        for source, target in zip(pixels.split(at_once), result.split(at_once), strict=True):
-            torch.addcmul(self.shift, target.copy_(source), self.scale, out=target)
-        return result
+        pixels = pixels.float()
+        return torch.addcmul(self.shift, pixels, self.scale, out=pixels)

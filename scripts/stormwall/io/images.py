@@ -7,6 +7,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Self
 from xml.etree import ElementTree
@@ -17,6 +18,7 @@ import PIL.Image
 import tifffile
 
 from stormwall.errors import InputError
+from stormwall.io.resample import resample
 from stormwall.io.tiff_tiles import read_box, refuse_truncated
 
 MAX_SIDE_PX = 1_000_000
@@ -63,40 +65,29 @@ class Image(ABC):
     def read(
         self, x: float, y: float, width: float, height: float, size: tuple[int, int] | None = None
     ) -> np.ndarray:
-        """A box as uint8 RGB, resampled to `size` (width, height). What lies outside is white."""
+        """A box as uint8 RGB (maybe read-only), resampled to `size` (width, height), white outside."""
         columns, rows = size or (round(width), round(height))
         step_x, step_y = width / columns, height / rows
         enough = max(1.0, 1.05 * min(step_x, step_y))
         level = max(i for i in range(len(self.level_sizes)) if self._downsample(i) <= enough)
         shrink = self._downsample(level)
         side = max(1, int(READ_SIDE_PX * shrink / max(step_x, step_y)))
-        pixels = np.empty((rows, columns, 3), np.uint8)
-        for top in range(0, rows, side):
-            for left in range(0, columns, side):
-                piece = pixels[top : top + side, left : left + side]
-                box = (x + left * step_x, y + top * step_y, piece.shape[1] * step_x, piece.shape[0] * step_y)
-                with _as_input_error():
-                    piece[:] = self._resample(level, np.array(box) / shrink, piece.shape[1::-1])
-        return pixels
-
-    def _resample(self, level: int, box: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-        x, y, width, height = box.round(6)
-        left, top = math.floor(x), math.floor(y)
-        pixels = self._read_padded(level, left, top, math.ceil(x + width), math.ceil(y + height))
-        if pixels.shape[1::-1] == size and (width, height) == size:
+        with _as_input_error():
+            if max(rows, columns) <= side:
+                return self._read_scaled(level, np.array([x, y, width, height]) / shrink, (columns, rows))
+            pixels = np.empty((rows, columns, 3), np.uint8)
+            for top, left in product(range(0, rows, side), range(0, columns, side)):
+                down, across = min(side, rows - top), min(side, columns - left)
+                box = np.array([x + left * step_x, y + top * step_y, across * step_x, down * step_y])
+                pixels[top : top + side, left : left + side] = self._read_scaled(
+                    level, box / shrink, (across, down)
+                )
             return pixels
-        source, ratio = PIL.Image.fromarray(pixels), width / size[0]
-        # Averaging over each new pixel's area is what a coarser scanner would have done.
-        method = PIL.Image.Resampling.BOX if ratio >= 1.5 else PIL.Image.Resampling.BILINEAR
-        factor = max(1, round(ratio))
-        # Scanners are nearly always within a few percent of a whole factor. Skipping or repeating the odd
-        # row then is quicker than interpolating, and blurs nothing.
-        if abs(ratio / factor - 1) < 0.03 and abs(height / size[1] / factor - 1) < 0.03:
-            source, method = source.reduce(factor) if factor > 1 else source, PIL.Image.Resampling.NEAREST
-        else:
-            factor = 1
-        corners = np.array([x - left, y - top, x - left + width, y - top + height]) / factor
-        return np.asarray(source.resize((size[0], size[1]), method, tuple(corners.clip(0, source.size * 2))))
+
+    def _read_scaled(self, level: int, box: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        corner, extent = box.round(6).reshape(2, 2)
+        low, high = np.floor(corner).astype(int), np.ceil((corner + extent).round(5)).astype(int)
+        return resample(self._read_padded(level, *low.tolist(), *high.tolist()), corner - low, extent, size)
 
     def _read_padded(self, level: int, left: int, top: int, right: int, bottom: int) -> np.ndarray:
         width, height = self.level_sizes[level]

@@ -38,17 +38,23 @@ def read_box(pages: Sequence[Page], x: int, y: int, width: int, height: int) -> 
                     top, left = row * rows - y, column * columns - x
                     part = tile[max(-top, 0) : height - top, max(-left, 0) : width - left, :3]
                     target = pixels[max(top, 0) :, max(left, 0) :, channels]
-                    target[: part.shape[0], : part.shape[1]] = part
+                    target[: part.shape[0], : part.shape[1]] = part if part.dtype == np.uint8 else part >> 8
     return pixels
 
 
 def _decode(page: Page, index: int) -> np.ndarray | None:
     if not (length := page.databytecounts[index]):
         return None
+    key = page.keyframe
+    if key.compression == tifffile.COMPRESSION.NONE and not key.is_tiled:
+        # One such strip often holds the whole image.
+        dtype = np.dtype(f"{page.parent.byteorder}u{key.bitspersample // 8}")
+        shape = (length // (key.imagewidth * key.shaped[-1] * dtype.itemsize), key.imagewidth, key.shaped[-1])
+        return np.memmap(page.parent.filehandle.path, dtype, "r", page.dataoffsets[index], shape)
     # `pread` has no file position, so several threads can read at once.
     data = os.pread(page.parent.filehandle.fileno(), length, page.dataoffsets[index])
     if len(data) < length:
         raise InputError("the image file is cut short")
     tile = page.keyframe.decode(data, index, jpegtables=page.jpegtables)[0]
     assert tile is not None
-    return tile[0] if tile.dtype == np.uint8 else (tile[0] >> 8).astype(np.uint8)
+    return tile[0]

@@ -78,6 +78,7 @@ def read_clinical(
         raise InputError("No clinical table has survival times: add columns named time and event")
     records = records.reindex(columns=[*HEADERS, *extra])
     patients = records.groupby("patient")[["age", "stage", *extra]].first()
+    patients["stage"] = patients["stage"].astype(float)
     for endpoint in ENDPOINTS:
         columns = [f"{endpoint}_time", f"{endpoint}_event"]
         candidates = records.set_index("patient")[columns]
