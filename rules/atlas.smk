@@ -260,13 +260,13 @@ rule crop_stain:
         "../scripts/crop_stain.py"
 
 
-def atlas_panel(name, module, caption, *tables):
+def atlas_panel(name, drawn_by, caption, *tables):
     """A panel drawn from tables of results/atlas/, the list of motifs or the roles."""
     others = {"motifs": MOTIF_LIST, "roles": ROLE_FILES}
     panel(
         name,
         "atlas",
-        module,
+        drawn_by,
         caption,
         {table: others.get(table, f"results/atlas/{table}.tsv") for table in tables},
     )
