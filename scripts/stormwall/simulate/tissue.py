@@ -46,7 +46,7 @@ def simulate_section(
     each gene in every cell, as a patient or a batch does.
     """
     rng = np.random.default_rng(seed)
-    xy = _pack(cells, rng)
+    xy = pack_cells(cells, rng)
     niche = _lay_out(xy, rng, tissue, completeness, shell_um)
     profiles = expression_profiles(genes) * gene_effects
     profiles.loc["CAF", ACTIVATED_MATRIX] *= matrix_activation
@@ -65,7 +65,7 @@ def simulate_section(
     return AnnData(counts, obs=obs, var=pd.DataFrame(index=profiles.columns), obsm={"spatial": xy})
 
 
-def _pack(cells: int, rng: np.random.Generator) -> np.ndarray:
+def pack_cells(cells: int, rng: np.random.Generator) -> np.ndarray:
     """A jittered square of cells that, like real ones, never overlap."""
     rows, columns = np.divmod(np.arange(cells), int(np.ceil(np.sqrt(cells))))
     lattice = np.column_stack([columns + 0.5 * (rows % 2), rows])
