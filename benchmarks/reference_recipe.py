@@ -63,7 +63,9 @@ class ReferenceSection:
 
     def patch(self, rows):
         rows = torch.as_tensor(rows)
-        return self.x[rows], *subgraph(rows, self.edges, self.weights, relabel_nodes=True, num_nodes=len(self.x))
+        return self.x[rows], *subgraph(
+            rows, self.edges, self.weights, relabel_nodes=True, num_nodes=len(self.x)
+        )
 
     def random_patch(self, rng):
         centre = self.xy[rng.choice(self.trainable)]
@@ -120,7 +122,12 @@ def run(folder, paths, steps):
 
     embeddings = [embed(model, section) for section in sections]
     labels = MiniBatchKMeans(10, batch_size=4096, random_state=SEED).fit_predict(np.vstack(embeddings))
-    cost = {"steps": steps, "prepare_s": prepared, "train_s": trained - prepared, "total_s": time.process_time()}
+    cost = {
+        "steps": steps,
+        "prepare_s": prepared,
+        "train_s": trained - prepared,
+        "total_s": time.process_time(),
+    }
     cost["peak_gb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024**2
     np.savez(folder / "embeddings.npz", *embeddings, labels=labels)
     (folder / "cost.json").write_text(json.dumps(cost))

@@ -3,3 +3,23 @@
 
 graph:
   max_edge_factor: null
+
+model:
+  dropout: 0.2
+  directed: true
+  self_loops: false
+  focused_start: false
+
+training:
+  patch_cells: 4096
+  patches_per_step: 1
+  learning_rate: 0.0005
+  warmup_steps: 0
+  weight_average: 0
+  max_steps: 5000
+  held_out: 0
+  patience: null
+
+motifs:
+  algorithm: minibatch
+  sample_cells: null

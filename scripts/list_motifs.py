@@ -1,15 +1,24 @@
 import pandas as pd
 
-from stormwall.figures.palette import colors_for
-from stormwall.io.tables import write_result
+from stormwall.io.tables import read_result, write_result
 from stormwall.job import start_job
+from stormwall.motifs.saved import MotifModel
+from stormwall.motifs.summary import count_labels, domain_table, motif_table
 
 job = start_job(globals())
-sizes = pd.concat(
-    pd.read_parquet(path, columns=["motif"]).value_counts().reset_index(name="cells").assign(tissue=tissue)
-    for path, tissue in zip(job.input.cells, job.params.tissues, strict=True)
+counts = pd.concat(
+    count_labels(pd.read_parquet(path, columns=["motif", "domain", "unfamiliar"])).assign(
+        sample=sample, tissue=tissue
+    )
+    for path, (sample, tissue) in zip(job.input.cells, job.params.tissues.items(), strict=True)
 )
-table = sizes.astype({"motif": str}).groupby(["tissue", "motif"], as_index=False)["cells"].sum()
-table["color"] = table["motif"].map(colors_for(table["motif"]))
-table["model_id"] = "labels"
-write_result(table, job.output.motifs)
+models = zip(job.params.modelled, job.input.models, strict=True)
+write_result(
+    motif_table(counts, {tissue: MotifModel.load(path).model_id for tissue, path in models}),
+    job.output.motifs,
+)
+write_result(domain_table(counts), job.output.domains)
+sections = counts.groupby(["sample", "tissue"], as_index=False, sort=False)[["cells", "unfamiliar"]].sum()
+if job.input.panels:
+    sections = sections.merge(pd.concat(map(read_result, job.input.panels)), on="sample")
+write_result(sections, job.output.sections)

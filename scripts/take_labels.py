@@ -11,5 +11,5 @@ job = start_job(globals())
 with h5py.File(job.input.section) as section, about(f"sample {job.wildcards.sample}"):
     motif = label_column(read_elem(section["obs"]), job.params.column)
     x, y = section["obsm/spatial"][:].T
-cells = pd.DataFrame({"cell_id": motif.index, "x": x, "y": y, "motif": motif.array, "domain": "D0"})
-write_result(cells, job.output.cells)
+cells = pd.DataFrame({"cell_id": motif.index, "x": x, "y": y, "motif": motif.array})
+write_result(cells.assign(domain=None, unfamiliar=False), job.output.cells)

@@ -10,3 +10,5 @@ properties:
   microns_per_unit: { type: number, exclusiveMinimum: 0 }
   he_image: { type: string, format: path }
   outline: { type: string, format: path }
+  spatial: { type: string, format: path }
+  group: { type: string }

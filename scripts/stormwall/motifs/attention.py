@@ -53,7 +53,9 @@ def attention_kernels(heads: int, channels: int) -> tuple[Callable[..., Any], Ca
                 message = zeros(channels)
                 for e in incoming:
                     alpha[e, h] /= norm
-                    message += alpha[e, h] * keep[e, h] * load(projected, 2 * sources[e] * width + head, channels)
+                    message += (
+                        alpha[e, h] * keep[e, h] * load(projected, 2 * sources[e] * width + head, channels)
+                    )
                 store(out, i * width + head, message)
         return out, alpha
 

@@ -12,7 +12,9 @@ from stormwall.motifs.settings import ModelSettings
 from stormwall.motifs.vgae import VGAE
 
 
-def build_model(n_genes: int, settings: ModelSettings, device: torch.device, engine: str, seed: int = 0) -> VGAE:
+def build_model(
+    n_genes: int, settings: ModelSettings, device: torch.device, engine: str, seed: int = 0
+) -> VGAE:
     """Both engines start from the same weights."""
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
@@ -37,7 +39,10 @@ def _focus(model: VGAE) -> None:
     and the posterior is narrow, so that its noise does not drown the first gradients.
     """
     heads = model.settings.heads
-    for layer, bonus in ((model.hidden, 6.0 * (torch.arange(heads) < heads / 2)), (model.mean, torch.tensor([4.0]))):
+    for layer, bonus in (
+        (model.hidden, 6.0 * (torch.arange(heads) < heads / 2)),
+        (model.mean, torch.tensor([4.0])),
+    ):
         att = layer.att[0]
         # The leaky ReLU passes 0.6 of a small input on average, so an edge of weight 1 scores `bonus` more.
         edge = att.sign() * bonus[:, None] / (0.6 * att.abs().sum(dim=1, keepdim=True))

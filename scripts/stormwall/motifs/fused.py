@@ -47,7 +47,9 @@ class FusedVGAE(VGAE):
         mean, log_sigma = both.chunk(2, dim=1)
         return mean + self.mean.bias, log_sigma + self.log_sigma.bias
 
-    def _attend(self, layers: list[Any], projected: Tensor, patch: Patch, rng: np.random.Generator | None) -> Tensor:
+    def _attend(
+        self, layers: list[Any], projected: Tensor, patch: Patch, rng: np.random.Generator | None
+    ) -> Tensor:
         att = torch.cat([layer.att[0] for layer in layers])
         edge = torch.cat([layer.lin_edge.weight.view(-1) for layer in layers])
         keep = self._dropout((len(patch.sources), len(att)), rng)
@@ -117,7 +119,9 @@ class _SquaredError(Function):
 
 class _Attention(Function):
     @staticmethod
-    def forward(context: Any, projected: Tensor, att: Tensor, edge: Tensor, patch: Patch, keep: np.ndarray) -> Tensor:
+    def forward(
+        context: Any, projected: Tensor, att: Tensor, edge: Tensor, patch: Patch, keep: np.ndarray
+    ) -> Tensor:
         forward, context.kernel = attention_kernels(*att.shape)
         inputs = patch.edge_ends, patch.sources, patch.weights, keep
         inputs += _array(projected), _array(att).ravel(), _array(edge)

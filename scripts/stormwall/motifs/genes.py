@@ -32,3 +32,14 @@ def shared_genes(panels: Mapping[str, Sequence[str]]) -> pd.DataFrame:
             f"(its genes include {', '.join(list(panels[odd])[:3])}). Do species and gene ids match?"
         )
     return table
+
+
+def missing_genes(own_genes: Sequence[str], model_genes: Sequence[str], most_missing: float) -> list[str]:
+    """The model's genes that a section lacks. Refuses a section that lacks too many."""
+    missing = sorted(set(model_genes) - set(own_genes))
+    if len(missing) > most_missing * len(model_genes):
+        raise InputError(
+            f"it lacks {len(missing)} of the model's {len(model_genes)} genes (such as {', '.join(missing[:3])}), "
+            f"and `motifs.max_missing_genes` allows {most_missing:.0%}. Train a model on the shared genes instead."
+        )
+    return missing

@@ -31,21 +31,29 @@ class GeometricVGAE(VGAE):
         self.to(device)
 
     def attention_layer(self, inputs: int, channels: int, heads: int) -> nn.Module:
-        return GATv2Conv(inputs, channels, heads, dropout=self.settings.dropout, edge_dim=1, add_self_loops=False)
+        return GATv2Conv(
+            inputs, channels, heads, dropout=self.settings.dropout, edge_dim=1, add_self_loops=False
+        )
 
     def keep_resident(self, sections: Sequence[ModelInput], budget_bytes: int) -> None:
         """Upload every section's features in half precision, if they fit."""
         needed = sum(2 * section.n_cells * len(section.baseline) for section in sections)
-        log.info("features take %d MB: %s", needed >> 20, "resident" if needed <= budget_bytes else "streamed")
+        log.info(
+            "features take %d MB: %s", needed >> 20, "resident" if needed <= budget_bytes else "streamed"
+        )
         for section in sections if needed <= budget_bytes else ():
             features = section.features()
             starts = range(0, section.n_cells, _ROWS_PER_UPLOAD)
-            parts = (self._dense(features[start : start + _ROWS_PER_UPLOAD], section.baseline) for start in starts)
+            parts = (
+                self._dense(features[start : start + _ROWS_PER_UPLOAD], section.baseline) for start in starts
+            )
             self._resident.append(torch.cat([part.half() for part in parts]))
 
     def to_device(self, array: np.ndarray) -> Tensor:
         tensor = torch.from_numpy(array)
-        return tensor.pin_memory().to(self.device, non_blocking=True) if self.device.type == "cuda" else tensor
+        return (
+            tensor.pin_memory().to(self.device, non_blocking=True) if self.device.type == "cuda" else tensor
+        )
 
     def posterior(self, patch: Patch, rng: np.random.Generator | None = None) -> tuple[Tensor, Tensor]:
         self.train(rng is not None)
@@ -72,7 +80,9 @@ class GeometricVGAE(VGAE):
                 features = self._resident[patch.section].index_select(0, self.to_device(patch.rows)).float()
             else:
                 shape = (patch.n_cells, len(patch.baseline))
-                features = self._dense(sparse.csr_matrix((patch.values, patch.genes, patch.value_ends), shape), patch.baseline)
+                features = self._dense(
+                    sparse.csr_matrix((patch.values, patch.genes, patch.value_ends), shape), patch.baseline
+                )
             self._latest = patch, features
         return self._latest[1]
 

@@ -1,6 +1,7 @@
-"""The spatial blocks that training never sees."""
+"""Blocks of tissue, and the ones that training never sees."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,16 +10,19 @@ _FEWEST_BLOCKS = 16
 _MOST_HELD_OUT_CELLS = 20_000
 
 
-def held_out_blocks(section_sizes: Sequence[int], fraction: float, seed: int) -> list[list[range]]:
-    """Per section, the row ranges to hold out.
+def spatial_blocks(n_cells: int, block_cells: float) -> list[range]:
+    """Rows are in k-d tree order, so each half, quarter, eighth ... of them is a rectangle of tissue."""
+    count = 2 ** max(0, round(np.log2(n_cells / block_cells)))
+    return [range(*ends) for ends in pairwise(np.linspace(0, n_cells, count + 1).astype(int))]
 
-    Rows are in k-d tree order, so each half, quarter, eighth ... of them is a rectangle of tissue.
-    """
-    blocks = []
-    for section, size in enumerate(section_sizes):
-        count = max(_FEWEST_BLOCKS, 2 ** round(np.log2(size / _BLOCK_CELLS)))
-        ends = np.linspace(0, size, count + 1).astype(int)
-        blocks += [(section, range(ends[block], ends[block + 1])) for block in range(count)]
+
+def held_out_blocks(section_sizes: Sequence[int], fraction: float, seed: int) -> list[list[range]]:
+    """Per section, the row ranges to hold out."""
+    blocks = [
+        (section, rows)
+        for section, size in enumerate(section_sizes)
+        for rows in spatial_blocks(size, min(_BLOCK_CELLS, size / _FEWEST_BLOCKS))
+    ]
     wanted = min(fraction * sum(section_sizes), _MOST_HELD_OUT_CELLS)
     chosen: list[list[range]] = [[] for _ in section_sizes]
     for index in np.random.default_rng(seed).permutation(len(blocks)):

@@ -60,7 +60,9 @@ class ModelInput:
         start = 8 + int.from_bytes(mapped[:8], "little")
         return cls(
             **{
-                name: np.ndarray(entry["shape"], _DTYPES[entry["dtype"]], mapped, start + entry["data_offsets"][0])
+                name: np.ndarray(
+                    entry["shape"], _DTYPES[entry["dtype"]], mapped, start + entry["data_offsets"][0]
+                )
                 for name, entry in json.loads(mapped[8:start]).items()
             }
         )
@@ -80,7 +82,17 @@ class StoredInputs(Sequence[ModelInput]):
     @overload
     def __getitem__(self, index: slice) -> "StoredInputs": ...
     def __getitem__(self, index: int | slice) -> "ModelInput | StoredInputs":
-        return StoredInputs(self._paths[index]) if isinstance(index, slice) else ModelInput.open(self._paths[index])
+        return (
+            StoredInputs(self._paths[index])
+            if isinstance(index, slice)
+            else ModelInput.open(self._paths[index])
+        )
+
+
+def training_scaling(sections: Sequence[ModelInput]) -> dict[str, np.ndarray]:
+    """Each gene's mean and standard deviation of log expression, averaged over the sections."""
+    names = ("gene_mean", "gene_sd")
+    return {name: np.mean([getattr(section, name).copy() for section in sections], axis=0) for name in names}
 
 
 def on_panel(matrix: sparse.csr_matrix, own_genes: Sequence[str], panel: Sequence[str]) -> sparse.csr_matrix:
@@ -89,7 +101,9 @@ def on_panel(matrix: sparse.csr_matrix, own_genes: Sequence[str], panel: Sequenc
     columns = np.array([position.get(gene, -1) for gene in own_genes], np.int32)
     if (columns < 0).any():
         matrix, columns = matrix[:, columns >= 0], columns[columns >= 0]
-    return sparse.csr_matrix((matrix.data, columns[matrix.indices], matrix.indptr), (matrix.shape[0], len(panel)))
+    return sparse.csr_matrix(
+        (matrix.data, columns[matrix.indices], matrix.indptr), (matrix.shape[0], len(panel))
+    )
 
 
 def prepare_input(
@@ -117,7 +131,9 @@ def prepare_input(
     baseline = np.clip(-mean * gain, -clip, clip)
     for chunk in chunks:
         genes = scaled.indices[chunk]
-        scaled.data[chunk] = np.clip((scaled.data[chunk] - mean[genes]) * gain[genes], -clip, clip) - baseline[genes]
+        scaled.data[chunk] = (
+            np.clip((scaled.data[chunk] - mean[genes]) * gain[genes], -clip, clip) - baseline[genes]
+        )
 
     edges = graph.adjacency(1 / (graph.lengths + 1) * (graph.picked if directed else 1))
     edges = edges + sparse.identity(n_cells, format="csr") * float(self_loops)

@@ -69,7 +69,9 @@ def pair_kernels(width: int) -> tuple[Callable[..., Any], Callable[..., Any]]:
     def forward(z: np.ndarray, pairs: np.ndarray) -> np.ndarray:
         scores = np.empty(pairs.shape[1], np.float32)
         for pair in range(pairs.shape[1]):
-            scores[pair] = total(load(z, pairs[0, pair] * width, width) * load(z, pairs[1, pair] * width, width))
+            scores[pair] = total(
+                load(z, pairs[0, pair] * width, width) * load(z, pairs[1, pair] * width, width)
+            )
         return scores
 
     @kernel

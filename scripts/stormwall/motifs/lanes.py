@@ -36,7 +36,9 @@ def _vectors(context: Any, builder: Any, signature: Any, values: Any) -> list[An
     vectors = []
     for kind, value in zip(signature.args, values, strict=True):
         if not isinstance(kind, Lanes):
-            first = builder.insert_element(llvm(None), context.cast(builder, value, kind, numba.float32), _INT(0))
+            first = builder.insert_element(
+                llvm(None), context.cast(builder, value, kind, numba.float32), _INT(0)
+            )
             value = builder.shuffle_vector(first, first, ir.VectorType(_INT, llvm.count)(None))
         vectors.append(value)
     return vectors
@@ -88,7 +90,10 @@ def where_positive(_: Any, lanes: Any, then: Any, otherwise: Any) -> Any:
 @intrinsic
 def total(_: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        name, shape = f"llvm.vector.reduce.fadd.v{lanes.count}f32", ir.FunctionType(_FLOAT, [_FLOAT, lanes.llvm])
+        name, shape = (
+            f"llvm.vector.reduce.fadd.v{lanes.count}f32",
+            ir.FunctionType(_FLOAT, [_FLOAT, lanes.llvm]),
+        )
         reduce = cgutils.get_or_insert_function(builder.module, shape, name)
         return builder.call(reduce, [_FLOAT(0), values[0]], fastmath=_FAST)
 

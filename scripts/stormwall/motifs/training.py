@@ -67,7 +67,9 @@ class Trainer:
         self.optimizer.step()
         with torch.no_grad():
             # Early on, the average must not remember the random start.
-            torch._foreach_lerp_(self.average, self.parameters, max(1 - self.settings.weight_average, 9 / (self.step + 8)))
+            torch._foreach_lerp_(
+                self.average, self.parameters, max(1 - self.settings.weight_average, 9 / (self.step + 8))
+            )
         return loss
 
     def _patch_gradient(self, number: int) -> tuple[Tensor, list[Tensor]]:
@@ -174,12 +176,16 @@ def held_out_patches(
     """Each held-out block with its fixed edges and negatives."""
     rng = np.random.default_rng(seed)
     patches = [
-        cut_patch(sections[number], np.array(rows), number) for number, own in enumerate(blocks) for rows in own
+        cut_patch(sections[number], np.array(rows), number)
+        for number, own in enumerate(blocks)
+        for rows in own
     ]
     return [(patch, patch.labelled_pairs(rng, directed)) for patch in patches]
 
 
-def held_out_losses(model: Any, patches: list[tuple[Patch, np.ndarray]], mapper: Mapper = map) -> dict[str, float]:
+def held_out_losses(
+    model: Any, patches: list[tuple[Patch, np.ndarray]], mapper: Mapper = map
+) -> dict[str, float]:
     @torch.no_grad()
     def score(item: tuple[Patch, np.ndarray]) -> list[float]:
         losses = model.losses(*item)

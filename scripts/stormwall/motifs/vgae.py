@@ -34,7 +34,9 @@ class VGAE(nn.Module, ABC):
         self.mean = self.attention_layer(width, settings.latent, 1)
         self.log_sigma = self.attention_layer(width, settings.latent, 1)
         self.decoder = nn.Sequential(
-            nn.Linear(settings.latent, settings.decoder_width), nn.ReLU(), nn.Linear(settings.decoder_width, n_genes)
+            nn.Linear(settings.latent, settings.decoder_width),
+            nn.ReLU(),
+            nn.Linear(settings.decoder_width, n_genes),
         )
 
     @abstractmethod
@@ -59,7 +61,11 @@ class VGAE(nn.Module, ABC):
         mean, log_sigma = self.posterior(patch, rng)
         log_sigma = log_sigma.clamp(*self.settings.log_sigma_range)
         sigma = log_sigma.exp()
-        z = mean if rng is None else mean + sigma * self.to_device(rng.standard_normal(mean.shape, np.float32))
+        z = (
+            mean
+            if rng is None
+            else mean + sigma * self.to_device(rng.standard_normal(mean.shape, np.float32))
+        )
         signs = self.to_device(np.repeat(np.float32([1, -1]), pairs.shape[1] // 2))
         return Losses(
             reconstruction=self.squared_error(z, patch),
