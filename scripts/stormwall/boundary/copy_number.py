@@ -22,10 +22,10 @@ _PURITIES = np.array([0.9, 0.7, 0.5, 0.35])
 
 @dataclass(frozen=True)
 class CopyNumber:
-    """`signal` is spots x windows on a log2 scale, `states` groups x genes. The reference is group -1."""
+    """`profiles` is groups x windows on a log2 scale, `states` groups x genes. The reference is group -1."""
 
     genome: Genome
-    signal: np.ndarray
+    profiles: np.ndarray
     window_genes: np.ndarray
     groups: np.ndarray
     states: np.ndarray
@@ -53,7 +53,7 @@ class CopyNumber:
                     "spots": (self.groups == group).sum(),
                     "chromosome": self.genome.chromosome[genes],
                     "position": self.genome.start[genes],
-                    "log2_ratio": self.signal[self.groups == group].mean(axis=0).round(4),
+                    "log2_ratio": self.profiles[group].round(4),
                     "copy_ratio": COPY_RATIOS[states[genes]],
                 }
             )
@@ -77,13 +77,15 @@ def copy_number(
         signal = smoothed(signal, row_totals(counts), lattice).astype(np.float32)
     groups = _groups(signal, reference, max(_MIN_GROUP_SPOTS, round(_MIN_GROUP_SHARE * len(signal))), seed)
     changes = [contrast(pool(counts, groups == group), baseline, genome) for group in range(groups.max() + 1)]
+    profiles = np.array([change.profile() for change in changes])
+    neutral = np.median(profiles, axis=1, keepdims=True)
     states = decode(
-        np.array([change.fold - np.median(change.profile()) for change in changes]),
+        np.array([change.fold for change in changes]) - neutral,
         np.array([1 / (change.noise + max(change.variance - change.covariance, 0.02)) for change in changes]),
         np.log1p(np.outer(_PURITIES, COPY_RATIOS - 1)),
         genome.spans,
     )
-    return _ranked(CopyNumber(genome, signal, middles, groups, states))
+    return _ranked(CopyNumber(genome, (profiles - neutral)[:, middles] / np.log(2), middles, groups, states))
 
 
 def _count_ratios(
@@ -120,7 +122,7 @@ def infercnv_copy_number(
     means = np.array([signal[groups == group].mean(axis=0) for group in range(len(sizes))])
     at_genes = means[:, _nearest_window(genome, middles)]
     states = decode(at_genes, 1 / variance[:, None], state_means[None], genome.spans)
-    return _ranked(CopyNumber(genome, signal, middles, groups, states))
+    return _ranked(CopyNumber(genome, means, middles, groups, states))
 
 
 def smooth_log_expression(
@@ -154,4 +156,6 @@ def _ranked(result: CopyNumber) -> CopyNumber:
     """Renumber the groups so that G0 has the highest score."""
     order = np.argsort(-result.group_scores, kind="stable")
     groups = np.append(np.argsort(order), -1)[result.groups]
-    return CopyNumber(result.genome, result.signal, result.window_genes, groups, result.states[order])
+    return CopyNumber(
+        result.genome, result.profiles[order], result.window_genes, groups, result.states[order]
+    )

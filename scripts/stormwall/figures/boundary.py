@@ -89,12 +89,17 @@ def _boxes(table: pd.DataFrame, column: str, label: str) -> Panel:
                 p = stats.mannwhitneyu(own, values[place + 1]).pvalue
                 text = f"p = {p:.1g}" if p > 1e-99 else "p < 1e-99"
                 ax.text(
-                    place + 0.5, 0.95, text, transform=ax.get_xaxis_transform(), ha="center", fontsize=5.5
+                    place + 0.5,
+                    0.96 - 0.07 * place,
+                    text,
+                    transform=ax.get_xaxis_transform(),
+                    ha="center",
+                    fontsize=5.5,
                 )
             rows.append((spots["sample"].iloc[0], name, len(own), *own.quantile([0.25, 0.5, 0.75]), p))
         ticks = [f"{name}\n{len(own)}" for name, own in zip(LOCATION_COLORS, values, strict=True)]
         ax.set(xticks=range(3), xticklabels=ticks, xlim=(-0.6, 2.6), ylabel=label)
-        ax.margins(y=0.15)
+        ax.margins(y=0.22)
     return figure, pd.DataFrame(rows, columns=["sample", "location", "spots", "q1", "median", "q3", "p_next"])
 
 
@@ -147,7 +152,7 @@ def cottrazm_2e(
         _draw_outline(ax, vertices, spots)
         xy, is_boundary = spots[["image_x", "image_y"]].to_numpy(), (spots["location"] == "Bdy").to_numpy()
         _discs(
-            ax, xy, is_boundary, 0.55, facecolors="none", edgecolors=LOCATION_COLORS["Bdy"], linewidths=0.5
+            ax, xy, is_boundary, 0.55, facecolors=LOCATION_COLORS["Bdy"], edgecolors="white", linewidths=0.4
         )
     return figure, table.loc[table["location"] == "Bdy", ["sample", "barcode", "image_x", "image_y"]]
 
@@ -204,7 +209,7 @@ def boundary_evidence(
         roles = [own["role"] == "core", own["role"] == "reference"]
         _discs(row[2], xy, facecolors=np.select(roles, [LOCATION_COLORS["Mal"], "#009E73"], "#DDDDDD"))
         row[1].set_title("Clusters")
-        row[2].set_title("Core (red), reference (green)")
+        row[2].set_title("Core (red),\nreference (green)")
         _score_map(row[3], own, "cnv_score", "")
         row[3].set_title("CNV score")
         _genome_heatmap(row[4], windows[windows["sample"] == name])
@@ -215,7 +220,7 @@ def _genome_heatmap(ax: Axes, windows: pd.DataFrame) -> None:
     groups = windows.drop_duplicates("cnv_group")
     values = windows["log2_ratio"].to_numpy().reshape(len(groups), -1)
     chromosome = windows["chromosome"].to_numpy()[: values.shape[1]]
-    image = ax.imshow(values, cmap="RdBu_r", vmin=-0.8, vmax=0.8, aspect="auto", interpolation="none")
+    image = ax.imshow(values, cmap="RdBu_r", vmin=-0.6, vmax=0.6, aspect="auto", interpolation="none")
     names, first, size = np.unique(chromosome, return_index=True, return_counts=True)
     ax.vlines(first[1:] - 0.5, -0.5, len(groups) - 0.5, color="black", linewidth=0.3)
     ax.set_xticks((first + size / 2 - 0.5)[::2], names[::2], fontsize=5)

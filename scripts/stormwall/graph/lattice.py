@@ -8,16 +8,18 @@ from stormwall.errors import InputError
 from stormwall.graph.spatial import Graph
 
 # The next ring lies at 1.41 pitches on a square grid and at 1.73 on a hexagonal one.
-_NEIGHBOR_REACH = 1.25
+_NEIGHBOR_REACH = 1.22
 
 
 def grid_pitch(xy: np.ndarray) -> float:
-    gaps = KDTree(xy).query(xy, 2)[0][:, 1]
+    distances = KDTree(xy).query(xy, 7)[0][:, 1:]
+    gaps = distances[:, 0]
     if (gaps == 0).any():
         raise InputError(
             f"{(gaps == 0).sum():,} spots share a position. Give each section a file of its own."
         )
-    return float(np.median(gaps))
+    # The nearest of several jittered neighbours is too near, so the whole first ring is measured.
+    return float(np.median(distances[distances < _NEIGHBOR_REACH * np.median(gaps)]))
 
 
 def lattice_adjacency(xy: np.ndarray) -> sparse.csr_matrix:
