@@ -107,7 +107,9 @@ def planted(_):
             f1 = f1_score(distance < 0, location == "Mal", zero_division=np.nan)
             rows.append({"Bdy within one spot": near, "F1": f1, "Mal spots": (location == "Mal").sum()})
         print(
-            f"\n{route}, {options}, {repeats} sections\n{pd.DataFrame(rows).agg(['min', 'mean', 'max']).round(3)}"
+            f"\n{route}, {options}, {repeats} sections",
+            pd.DataFrame(rows).agg(["min", "mean", "max"]).round(3),
+            sep="\n",
         )
 
 

@@ -2,10 +2,14 @@ from stormwall.io.layouts import files_read
 from stormwall.io.spot_images import find_image
 
 BOUNDARY = config["boundary"]
-GENCODE = "https://ftp.ebi.ac.uk/pub/databases/gencode/Gencode_human/release_38/gencode.v38.basic.annotation.gtf.gz"
+GENCODE = (
+    "https://ftp.ebi.ac.uk/pub/databases/gencode/Gencode_human/release_38/gencode.v38.basic.annotation.gtf.gz"
+)
 SPOT_OVERRIDES = {str(name): override for name, override in BOUNDARY["overrides"].items()}
 if unknown := sorted(set(SPOT_OVERRIDES) - set(SPOT_SAMPLES)):
-    raise WorkflowError(f"`boundary.overrides` names the sample `{unknown[0]}`, which is not in `spot_samples`")
+    raise WorkflowError(
+        f"`boundary.overrides` names the sample `{unknown[0]}`, which is not in `spot_samples`"
+    )
 
 
 def spots_path(sample):
@@ -31,7 +35,11 @@ def spots_image(sample):
 
 def boundary_settings(sample):
     """Only what the call reads, so that another sample's override does not rerun this one."""
-    settings = {key: value for key, value in BOUNDARY.items() if key not in ("qc", "pool_um", "morphology", "overrides")}
+    settings = {
+        key: value
+        for key, value in BOUNDARY.items()
+        if key not in ("qc", "pool_um", "morphology", "overrides")
+    }
     return settings | {"signature": SPOT_OVERRIDES.get(sample, {}).get("signature", BOUNDARY["signature"])}
 
 
@@ -112,7 +120,11 @@ rule check_spots:
     params:
         code=code("check_spots"),
         samples={
-            name: {"path": spots_path(name), "microns_per_unit": row["microns_per_unit"], "outline": fetched(row["outline"])}
+            name: {
+                "path": spots_path(name),
+                "microns_per_unit": row["microns_per_unit"],
+                "outline": fetched(row["outline"]),
+            }
             for name, row in SPOT_SAMPLES.items()
         },
     script:
@@ -177,7 +189,9 @@ rule spot_morphology:
 rule call_boundary:
     input:
         spots=rules.read_spots.output.spots,
-        morphology=lambda wildcards: spot_results("morphology.npz", {wildcards.sample} & set(SPOTS_WITH_IMAGE)),
+        morphology=lambda wildcards: spot_results(
+            "morphology.npz", {wildcards.sample} & set(SPOTS_WITH_IMAGE)
+        ),
         outline=lambda wildcards: fetched(SPOT_SAMPLES[wildcards.sample]["outline"]) or [],
     output:
         locations="results/spots/{sample}/locations.tsv",
@@ -227,14 +241,19 @@ rule list_boundary_calls:
 
 def boundary_panel(name, caption, samples, files={}, function=None, **params):
     """A panel with one map or plot for each of `samples`, if there are any."""
-    inputs = {key: spot_results(file, samples) for key, file in ({"locations": "locations.tsv"} | files).items()}
+    inputs = {
+        key: spot_results(file, samples) for key, file in ({"locations": "locations.tsv"} | files).items()
+    }
     if samples:
         panel(name, "boundary", "boundary", caption, inputs, {"samples": list(samples), **params}, function)
 
 
 if SPOT_SAMPLES:
     OUTPUTS["check"].append(rules.check_spots.output.table)
-    OUTPUTS["boundary"] += [*spot_results("locations.tsv", SPOT_SAMPLES), rules.list_boundary_calls.output.calls]
+    OUTPUTS["boundary"] += [
+        *spot_results("locations.tsv", SPOT_SAMPLES),
+        rules.list_boundary_calls.output.calls,
+    ]
     boundary_panel("cottrazm_2a", "Malignant, boundary and non-malignant spots.", SPOT_SAMPLES)
     boundary_panel("cottrazm_2b", "The copy-number score by location.", SPOT_SAMPLES)
     boundary_panel("cottrazm_2c", "The tumour signature of each spot.", SPOT_SAMPLES)
@@ -245,7 +264,12 @@ if SPOT_SAMPLES:
         SPOTS_WITH_IMAGE,
         {"outlines": "outline.tsv", "images": "morphology.npz"},
     )
-    boundary_panel("cottrazm_2f", "The given outline and the boundary spots.", SPOTS_WITH_OUTLINE, {"outlines": "outline.tsv"})
+    boundary_panel(
+        "cottrazm_2f",
+        "The given outline and the boundary spots.",
+        SPOTS_WITH_OUTLINE,
+        {"outlines": "outline.tsv"},
+    )
     boundary_panel(
         "cottrazm_2g",
         "The shortest line from each boundary spot to the given outline.",

@@ -27,7 +27,8 @@ SAME_POSITIONS = {
     "genes.gtf": GTF,
     "genes.gtf.gz": GTF,
     "misnamed.gtf": '"TP53"\t"chr17"\t700\t900\n"MYC"\t"chr8"\t100\t200\n',
-    "genes.gff3": "17\te\tgene\t700\t900\t.\t-\t.\tID=a;Name=TP53\n8\te\tgene\t100\t200\t.\t+\t.\tID=b;Name=MYC\n",
+    "genes.gff3": "17\te\tgene\t700\t900\t.\t-\t.\tID=a;Name=TP53\n"
+    "8\te\tgene\t100\t200\t.\t+\t.\tID=b;Name=MYC\n",
     "exons.gtf": "".join(
         f'{chromosome}\tucsc\texon\t{start}\t{end}\t.\t+\t.\tgene_id "{gene}";\n'
         for gene, chromosome, start, end in [
