@@ -84,9 +84,7 @@ def backbones(folder: Path) -> None:
                 sum(not a.equal(b) for a, b in zip(before, classifier.network.parameters(), strict=True))
             )
         losses = [round(epoch["loss"], 2) for epoch in training.history]
-        print(
-            f"{name}: losses {losses}; of {len(before)} tensors, warm-up moved {moved[0]}, fine-tuning {moved[1]}"
-        )
+        print(f"{name}: losses {losses}; tensors moved by each phase {moved} of {len(before)}")
 
 
 def vit(folder: Path) -> None:

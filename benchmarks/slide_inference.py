@@ -1,6 +1,6 @@
 """Slide to class map, against a loop of read_region, PIL transform and fp32 timm on the same windows.
 
-    python benchmarks/slide_inference.py [--slide FILE] [--model FILE] [reading] [mapping] [resolution] [memory]
+    python benchmarks/slide_inference.py [--slide FILE] [--model FILE] [reading mapping resolution memory]
 
 Times are CPU seconds on one thread. Without `--slide`, one is simulated. Label agreement needs a trained
 `--model`; `histology_training.py vit` leaves one in the temporary folder.
@@ -98,9 +98,7 @@ def mapping(path: Path, classifier: Classifier, trained: bool) -> None:
 
     (fast, labels), (slow, expected) = timed(ours), timed(theirs)
     name = f"{classifier.backbone} at {classifier.view.input_size} px, {classifier.dtype}"
-    print(
-        f"mapping {path.name} with {name}: {len(labels)} windows, {slow:.1f} s -> {fast:.1f} s, {slow / fast:.2f}x"
-    )
+    print(f"{path.name}, {name}: {len(labels)} windows, {slow:.1f} s -> {fast:.1f} s, {slow / fast:.2f}x")
     if trained:
         print(f"  labels unchanged: {np.mean(labels == expected):.2%}")
         if classifier.dtype == torch.float32:

@@ -29,7 +29,7 @@ def map_biomarkers(classes: np.ndarray, window_um: float) -> dict[str, float]:
     }
 
 
-def _share(part: float, whole: float) -> float:
+def _share(part: float | np.integer, whole: float | np.integer) -> float:
     return float(part / whole) if whole else np.nan
 
 

@@ -26,8 +26,8 @@ def read_windows(
     def read(positions: np.ndarray) -> np.ndarray:
         top, left = corner = positions.min(axis=0)
         rows, columns = (positions.max(axis=0) - corner + 1).tolist()
-        box = np.array([left, top, columns, rows]) * step_px
-        pixels = image.read(*box.tolist(), size=(columns * window_px, rows * window_px))
+        x, y, width, height = np.array([left, top, columns, rows]) * step_px
+        pixels = image.read(x, y, width, height, (columns * window_px, rows * window_px))
         row, column = (positions - corner).T
         return pixels.reshape(rows, window_px, columns, window_px, 3)[row, :, column]
 

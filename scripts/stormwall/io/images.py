@@ -139,9 +139,9 @@ class _AperioImage(_ScannerImage):
         super().__init__(path)
         self.file = tifffile.TiffFile(path)
         self.jpeg_levels = {
-            (page.keyframe.imagewidth, page.keyframe.imagelength): page
-            for page in self.file.pages
-            if page.keyframe.is_tiled and page.keyframe.compression == tifffile.COMPRESSION.JPEG
+            (page.imagewidth, page.imagelength): page
+            for page in (entry.aspage() for entry in self.file.pages)
+            if page.is_tiled and page.compression == tifffile.COMPRESSION.JPEG
         }
 
     def _read_level(self, level: int, x: int, y: int, width: int, height: int) -> np.ndarray:
@@ -158,13 +158,15 @@ class _TiffImage(Image):
     def __init__(self, path: Path) -> None:
         self.file = tifffile.TiffFile(path)
         refuse_truncated(self.file)
-        self.levels = [[page for page in level.pages if page] for level in self.file.series[0].levels]
-        first = self.levels[0][0].keyframe
+        self.levels = [
+            [page.aspage() for page in level.pages if page] for level in self.file.series[0].levels
+        ]
+        first = self.levels[0][0]
         channels = first.samplesperpixel if first.samplesperpixel > 1 else len(self.levels[0])
-        if channels not in (3, 4) or first.dtype not in (np.uint8, np.uint16):
+        if channels not in (3, 4) or str(first.dtype) not in ("uint8", "uint16"):
             raise InputError(f"it has {channels} channel(s) of {first.dtype}, but H&E is 8- or 16-bit RGB")
         _refuse_huge_untiled(math.prod(first.chunks) // first.samplesperpixel)
-        self.level_sizes = [(p[0].keyframe.imagewidth, p[0].keyframe.imagelength) for p in self.levels]
+        self.level_sizes = [(p[0].imagewidth, p[0].imagelength) for p in self.levels]
         if self.file.ome_metadata:
             pixels = ElementTree.fromstring(self.file.ome_metadata).find(".//{*}Pixels")
             tags = {} if pixels is None else pixels.attrib

@@ -9,8 +9,6 @@ import tifffile
 
 from stormwall.errors import InputError
 
-Page = tifffile.TiffPage | tifffile.TiffFrame
-
 
 def refuse_truncated(file: tifffile.TiffFile) -> None:
     page = file.pages.first
@@ -18,10 +16,10 @@ def refuse_truncated(file: tifffile.TiffFile) -> None:
         raise InputError("the image file is cut short; copy or download it again")
 
 
-def read_box(pages: Sequence[Page], x: int, y: int, width: int, height: int) -> np.ndarray:
+def read_box(pages: Sequence[tifffile.TiffPage], x: int, y: int, width: int, height: int) -> np.ndarray:
     """uint8 RGB from one level, which is one page or a page per channel. Unscanned tiles are white."""
     pixels = np.full((height, width, 3), 255, np.uint8)
-    key = pages[0].keyframe
+    key = pages[0]
     rows, columns = (key.tilelength, key.tilewidth) if key.is_tiled else (key.rowsperstrip, key.imagewidth)
     across, down = math.ceil(key.imagewidth / columns), math.ceil(key.imagelength / rows)
     if key.samplesperpixel == 1:
@@ -42,19 +40,19 @@ def read_box(pages: Sequence[Page], x: int, y: int, width: int, height: int) -> 
     return pixels
 
 
-def _decode(page: Page, index: int) -> np.ndarray | None:
+def _decode(page: tifffile.TiffPage, index: int) -> np.ndarray | None:
     if not (length := page.databytecounts[index]):
         return None
-    key = page.keyframe
-    if key.compression == tifffile.COMPRESSION.NONE and not key.is_tiled:
+    if page.compression == tifffile.COMPRESSION.NONE and not page.is_tiled:
         # One such strip often holds the whole image.
-        dtype = np.dtype(f"{page.parent.byteorder}u{key.bitspersample // 8}")
-        shape = (length // (key.imagewidth * key.shaped[-1] * dtype.itemsize), key.imagewidth, key.shaped[-1])
+        dtype = np.dtype(f"{page.parent.byteorder}u{page.bitspersample // 8}")
+        row = (page.imagewidth, page.shaped[-1])
+        shape = (length // (math.prod(row) * dtype.itemsize), *row)
         return np.memmap(page.parent.filehandle.path, dtype, "r", page.dataoffsets[index], shape)
     # `pread` has no file position, so several threads can read at once.
     data = os.pread(page.parent.filehandle.fileno(), length, page.dataoffsets[index])
     if len(data) < length:
         raise InputError("the image file is cut short")
-    tile = page.keyframe.decode(data, index, jpegtables=page.jpegtables)[0]
+    tile = page.decode(data, index, jpegtables=page.jpegtables)[0]
     assert tile is not None
     return tile[0]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import PIL.Image
@@ -74,8 +75,8 @@ def write_slide(path: Path, pixels: np.ndarray, microns_per_pixel: float | None)
     path.parent.mkdir(parents=True, exist_ok=True)
     with tifffile.TiffWriter(path) as file:
         for level in (pixels, np.asarray(PIL.Image.fromarray(pixels).reduce(4))):
-            jpeg = {"compression": "jpeg", "compressionargs": {"level": 85}}
-            file.write(level, tile=(256, 256), description=description, metadata=None, **jpeg)  # type: ignore[call-overload]
+            jpeg: dict[str, Any] = {"compression": "jpeg", "compressionargs": {"level": 85}}
+            file.write(level, tile=(256, 256), description=description, metadata=None, **jpeg)
 
 
 def write_ome_tiff(path: Path, pixels: np.ndarray, microns_per_pixel: float) -> None:
