@@ -16,7 +16,7 @@ OVER_RELAXATION = 1.5
 PLATFORM_SHRINKAGE = 0.8  # the section's total also differs from the reference for biological reasons
 PRIOR_COUNTS = 3.0  # the gamma shape of a gene's departure from the reference in one cell type
 DISPERSION_START, DISPERSION_RANGE = 1 / 3, (0.1, 10.0)
-SPARSITY, SPARSITY_SCALE = 1.5, 0.02  # a log penalty that mostly acts on shares below the scale
+SPARSITY, SPARSITY_SCALE = 2.0, 0.02  # a log penalty that mostly acts on shares below the scale
 SATURATING_SHARE = 2e-4  # overdispersion leaves no more information in a gene above this level
 
 

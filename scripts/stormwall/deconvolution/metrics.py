@@ -48,7 +48,7 @@ def type_metrics(estimate: pd.DataFrame, truth: pd.DataFrame, present_from: floa
 def summary_metrics(
     estimate: pd.DataFrame, rna: pd.DataFrame, cells: pd.DataFrame, signatures: Signatures
 ) -> dict[str, float]:
-    """Medians over spots and means over types. `jsd_cells` is after division by the reference's RNA content."""
+    """Medians over spots and means over types. `jsd_cells` is after conversion to cell fractions."""
     spots, types = spot_metrics(estimate, rna).median(), type_metrics(estimate, rna).mean()
     return {
         "jsd_rna": spots["jsd"],

@@ -16,6 +16,8 @@ from stormwall.io.tables import read_result, write_result
 
 log = logging.getLogger(__name__)
 
+NUMBER_VARIANCE = 2.5  # of a type's log amount in a spot, on the scale of one cell's variance in log size
+
 
 def shared_counts(spots: AnnData, signatures: Signatures) -> tuple[sparse.csr_matrix, Signatures]:
     """Counts and signatures of the genes that both detected: a probe panel leaves the others at zero."""
@@ -59,8 +61,15 @@ def as_fractions(amounts: pd.DataFrame, min_fraction: float = 0.0) -> pd.DataFra
 
 
 def cell_fractions(rna: pd.DataFrame, signatures: Signatures) -> pd.DataFrame:
-    """A type with little RNA per cell needs more cells for the same share of molecules."""
-    return as_fractions(rna / signatures.cell_types["rna_content"][rna.columns])
+    """A type with little RNA per cell needs more cells for the same share of molecules.
+
+    Where cells of one type differ much in size, a large share is partly large cells and not more of them,
+    so the fractions regress towards each other. With cells of even size this is the plain division.
+    """
+    types = signatures.cell_types
+    size_variance = np.average(types["rna_spread"] ** 2, weights=types["cells"])
+    reliability = NUMBER_VARIANCE / (NUMBER_VARIANCE + size_variance)
+    return as_fractions((rna / types["rna_content"][rna.columns]) ** reliability)
 
 
 def write_fractions(fractions: pd.DataFrame, path: PathLike) -> None:

@@ -35,7 +35,8 @@ class Signatures:
     """Types x genes tables of a reference.
 
     `profiles` is each gene's expected share of a type's molecules, never zero. `means` is the plain mean of
-    counts per 10,000, as in the paper. `cell_types` has the columns cells, rna_content and role.
+    counts per 10,000, as in the paper. `cell_types` has the columns cells, rna_content (mean UMIs),
+    rna_spread (the SD of their log) and role.
     After `matched`, `section_names` maps the reference's gene names to the section's.
     """
 
@@ -159,6 +160,7 @@ def summarize(cells: anndata.AnnData, roles: Mapping[str, list[str]] | None = No
     )
     sizes = np.bincount(codes)
     cell_types = pd.DataFrame({"cells": sizes, "rna_content": molecules / sizes}, index=types)
+    cell_types["rna_spread"] = pd.Series(np.log(depth)).groupby(codes).std(ddof=0).to_numpy()
     return Signatures(profiles, means, cell_types.assign(role=assign_roles(means, roles or {})))
 
 

@@ -37,7 +37,7 @@ def cottrazm_5a(genes: str) -> Panel:
                 arrowprops=line,
             )
         reach = 1.1 * own["log2_fold_change"].abs().max()
-        one.set(title=sample, xlabel="Gene rank", ylabel="log2 fold change, Bdy against the rest")
+        one.set(title=sample, xlabel="Gene rank", ylabel="log2 fold change in Bdy")
         one.set_ylim(1.1 * own["log2_fold_change"].min(), max(reach, 1.5 * -own["log2_fold_change"].min()))
     return figure, table
 
@@ -52,13 +52,13 @@ def cottrazm_5b(terms: str) -> Panel:
     )
     names, samples = names.index[:MOST_TERMS], pd.Index(table["sample"].unique())
     shown = table[table["term"].isin(names)]
-    figure, axes = new_figure(105 + 7 * len(samples), max(55, 18 + 4.2 * len(names)))
+    figure, axes = new_figure(105 + 7 * len(samples), max(55, 18 + 5.6 * len(names)))
     places = samples.get_indexer(shown["sample"]), names.get_indexer(shown["term"])
     scale = 70 / shown["overlap"].max()
     dots = axes.scatter(
         *places, s=scale * shown["overlap"], c=-np.log10(shown["q"].clip(lower=1e-300)), vmin=0
     )
-    labels = [textwrap.shorten(name.replace("_", " ").capitalize(), 60, placeholder="…") for name in names]
+    labels = [textwrap.fill(name.replace("_", " ").capitalize(), 60, max_lines=2, placeholder="…") for name in names]
     axes.set_yticks(range(len(names)), labels)
     axes.set_xticks(range(len(samples)), samples, rotation=40, ha="right")
     axes.set(xlim=(-0.6, len(samples) - 0.4), ylim=(len(names) - 0.4, -0.6))

@@ -58,7 +58,7 @@ def cottrazm_3c(table: str) -> Panel:
 
 
 def cottrazm_3d(table: str) -> Panel:
-    return _spot_boxes(table, "jsd", "Jensen–Shannon divergence (bits)")
+    return _spot_boxes(table, "jsd", "Jensen–Shannon divergence")
 
 
 def _umap(path: str, column: str, colors: dict[str, str] | None = None) -> Panel:

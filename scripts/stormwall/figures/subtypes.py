@@ -1,6 +1,7 @@
 """Sub-spots and their subtypes (Cottrazm Figs 4c-s and 5i)."""
 
 import pandas as pd
+from matplotlib.axes import Axes
 
 from stormwall.errors import NotAvailable
 from stormwall.figures.boundary import LOCATION_COLORS
@@ -64,14 +65,32 @@ def subtype_umap(subspots: str, group: str, role: str) -> Panel:
     return figure, table[["sample", "barcode", "cell_type", "subtype", "type_umap_1", "type_umap_2"]]
 
 
+def _type_shares(subspots: pd.DataFrame, role: str) -> Panel:
+    """For types without subtypes: their own share of each region's RNA."""
+    shares = subspots["fraction"].where(subspots["role"] == role, 0)
+    table = shares.groupby([subspots["sample"], subspots["location"]]).sum()
+    table = (table / subspots.groupby(["sample", "location"])["fraction"].sum()).reset_index(name="share")
+    figure, (axes,) = grid(1, 52, 52)
+    _region_boxes(axes, table)
+    axes.set(title=f"All {ROLE_NAMES[role]}\n(no distinct subtypes)", ylabel="Share of RNA", ylim=0)
+    return figure, table
+
+
+def _region_boxes(axes: Axes, table: pd.DataFrame) -> None:
+    groups = {region: table["share"][table["location"] == region] for region in LOCATION_COLORS}
+    draw_boxes(axes, groups, list(LOCATION_COLORS.values()), points=True)
+
+
 def subtype_shares(subspots: str, shares: str, tests: str, group: str, role: str) -> Panel:
-    names = _largest(_split(_of_role(read_result(subspots), group, role), role))
+    every = read_result(subspots).query("group == @group")
+    own = _of_role(every, group, role)
+    if (own["subtype"] == own["cell_type"]).all():
+        return _type_shares(every, role)
+    names = _largest(_split(own, role))
     table, results = (_of_role(read_result(path, text=["subtype"]), group, role) for path in (shares, tests))
     figure, axes = grid(len(names), 42, 52, sharey=True)
     for one, name in zip(axes, names, strict=True):
-        own = table[table["subtype"] == name]
-        groups = {region: own["share"][own["location"] == region] for region in LOCATION_COLORS}
-        draw_boxes(one, groups, list(LOCATION_COLORS.values()), points=True)
+        _region_boxes(one, table[table["subtype"] == name])
         for level, test in enumerate(results[results["subtype"] == name].dropna(subset="p").itertuples()):
             ends = [list(LOCATION_COLORS).index(region) for region in (test.region_a, test.region_b)]
             height = 1.06 + 0.11 * level

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 MIN_SUBSPOTS, MIN_GENES, MIN_SUBTYPE_SIZE = 40, 10, 15
 OWNED_SHARE = 0.5
-DISTINCT_GENES, DISTINCT_FOLD, DISTINCT_Z = 4, 2.5, 5.0
+DISTINCT_GENES, DISTINCT_FOLD, DISTINCT_Z = 4, 2.0, 5.0
 HOUSEKEEPING = re.compile(r"MT-|RP[LS]P?\d+[AXYL]?$|MALAT1$|NEAT1$", re.IGNORECASE)
 LABELS = ["barcode", "cell_type", "role", "location", "ring"]
 MARKER_COLUMNS = ["cell_type", "subtype", "gene", "log2_fold_change", "auc", "z", "q"]
