@@ -42,7 +42,11 @@ for case in CASES:
         predicted = make_subspots(spots, fractions, signatures, weights)
         table = profile_table(predicted, mixtures.parts, reference)
         scores_by_type = profile_scores(table).assign(weights=weights)
-        profiles.append(scores_by_type.assign(spearman_markers=profile_scores(table[table["gene"].isin(markers)])["spearman"]))
+        profiles.append(
+            scores_by_type.assign(
+                spearman_markers=profile_scores(table[table["gene"].isin(markers)])["spearman"]
+            )
+        )
         singles.append(subspot_scores(predicted, mixtures.parts, reference).rename(weights))
 
 print(pd.DataFrame(rows).T.rename_axis(["spots", "UMIs", "platform", "seed"]).round(4).to_string())

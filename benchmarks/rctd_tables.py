@@ -20,7 +20,9 @@ log_mean = noise[:, None] + np.log(rates)
 mean = np.exp(log_mean)
 tables = np.empty((len(sigmas), LARGEST_COUNT + 3, len(rates)))
 for count in range(LARGEST_COUNT + 3):
-    tables[:, count] = np.log(density @ np.exp(np.maximum(count * log_mean - mean - gammaln(count + 1), -200)))
+    tables[:, count] = np.log(
+        density @ np.exp(np.maximum(count * log_mean - mean - gammaln(count + 1), -200))
+    )
 np.testing.assert_allclose(tables[50, :13], compute_q_matrix(sigmas[50, 0], rates, K_val=10), atol=1e-2)
 
 folder = Path(sys.argv[1])

@@ -6,15 +6,19 @@ import pandas as pd
 import pytest
 
 from stormwall.io.tables import read_result
-from stormwall.simulate.outcomes import simulate_patients, write_outcomes
+from stormwall.simulate.outcomes import simulate_patients
+from stormwall.simulate.spot_profiles import STATES, profiles
 from stormwall.simulate.subspots import add_subspots
 from stormwall.simulate.visium import add_visium
 
 GENES = 2000
+RIM_GENES = STATES["Fib-ASPN"][1].split()
 
 
 def project(folder, sections):
-    config = add_visium(folder, sections=sections, rows=20, columns=20, genes=GENES) | add_subspots(folder, genes=GENES)
+    config = add_visium(folder, sections=sections, rows=20, columns=20, genes=GENES) | add_subspots(
+        folder, genes=GENES
+    )
     config["mixtures"] |= {"spots": 200}
     return config | {"boundary": {"morphology": {"enabled": False}}}
 
@@ -27,19 +31,24 @@ def results(workflow, tmp_path_factory):
     sheet = pd.read_csv(folder / "spots.tsv", sep="\t").assign(sample=["P 1", "002"])
     sheet.loc[1, "reference"] = None
     sheet.to_csv(folder / "spots.tsv", sep="\t", index=False)
-    (folder / "sets.gmt").write_text(
-        "MATRIX\t\t" + "\t".join("ASPN POSTN FAP BGN THBS2 COL11A1 CTHRC1 INHBA COMP COL1A1 COL1A2".split())
-    )
+    (folder / "sets.gmt").write_text("\t".join(["MATRIX", "", *RIM_GENES, "COL1A1", "COL1A2"]))
     config["references"]["gene_sets"] = str(folder / "sets.gmt")
-    survival = write_outcomes(folder / "bulk", simulate_patients(80, 0), 0)
-    config["survival"] = {key: survival[key] for key in ("expression", "clinical")}
+    patients, genes = simulate_patients(80, 0), profiles(GENES).expression.index
+    patients.to_csv(folder / "clinical.csv", index=False)
+    bulk = np.random.default_rng(0).normal(8, 1, (GENES, 80)) + np.outer(
+        genes.isin(RIM_GENES), patients["wall"]
+    )
+    pd.DataFrame(bulk, genes.rename("gene"), patients["patient"]).to_csv(folder / "bulk.csv")
+    config["survival"] = {"expression": "bulk.csv", "clinical": ["clinical.csv"]}
     mixtures = ["results/mixtures/summary.tsv", "results/mixtures/reconstruction.tsv"]
     workflow(folder, config, "deconvolution", "subspots", *mixtures, "results/figures/cottrazm_4e.png")
     return folder / "results"
 
 
 def test_subspots_sum_to_their_spots(results):
-    spots, subspots = (anndata.read_h5ad(results / f"spots/P 1/{name}.h5ad") for name in ("spots", "subspots"))
+    spots, subspots = (
+        anndata.read_h5ad(results / f"spots/P 1/{name}.h5ad") for name in ("spots", "subspots")
+    )
     sums = subspots.to_df().groupby(subspots.obs["barcode"].astype(str)).sum()
     np.testing.assert_allclose(sums.loc[spots.obs_names], spots.to_df(), rtol=1e-4)
     for name in ("proportions", "cell_fractions"):
@@ -53,8 +62,10 @@ def test_the_rims_subtype_is_found_and_projected_onto_the_other_section(results)
     subtype = read_result(results / "subspots/markers.tsv").query("gene == 'ASPN'")["subtype"].iloc[0]
     ratio = read_result(results / "subspots/enrichment.tsv").set_index(["subtype", "location"])["log2_ratio"]
     assert ratio[subtype, "Bdy"] > 0 > ratio[subtype, "nMal"]
-    scores = read_result(results / "subspots/signature_regions.tsv").set_index(["sample", "signature", "location"])
-    assert scores["score"]["002", subtype].idxmax() == "Bdy"
+    scores = read_result(results / "subspots/signature_regions.tsv").set_index(
+        ["sample", "signature", "location"]
+    )
+    assert scores["score"].sort_index()["002", subtype].idxmax() == "Bdy"
 
 
 def test_the_rims_genes_reach_every_downstream_table(results):
@@ -66,8 +77,8 @@ def test_the_rims_genes_reach_every_downstream_table(results):
     sent = table("communication").query("p < 0.05").groupby(["pathway", "source"])["probability"].sum()
     assert sent["SPP1"].idxmax().startswith("Myeloid") and sent["COLLAGEN"].idxmax().startswith("Fibroblast")
     assert list(table("drugs")["perturbation"].iloc[[0, -1]]) == ["reverser", "mimic"]
-    truth = read_result(results.parent / "bulk/truth.tsv").merge(table("exclusion_scores"))
-    assert truth["ie_score"].corr(truth["matrix"]) > 0.3
+    truth = pd.read_csv(results.parent / "clinical.csv").merge(table("exclusion_scores"))
+    assert truth["ie_score"].corr(truth["wall"]) > 0.5
     assert table("exclusion_survival").set_index("endpoint")["n"].to_dict() == {"os": 80, "pfs": 80}
 
 
@@ -80,14 +91,24 @@ def test_the_count_model_leads_on_the_mixtures(results):
 
 def test_every_panel_draws(results, monkeypatch):
     """In one process: a job for each would take longer than the analysis."""
-    from stormwall.figures import boundary_niche, communication, exclusion, mixtures, spot_composition, subtypes
+    from stormwall.figures import (
+        boundary_niche,
+        communication,
+        exclusion,
+        mixtures,
+        spot_composition,
+        subtypes,
+    )
 
     monkeypatch.chdir(results / "subspots")
     subspots, myeloid = "subspots.parquet", ("all", "myeloid")
     section = (["../spots/P 1/proportions.tsv"], ["../spots/P 1/locations.tsv"], ["P 1"], None)
     tables = ["type_metrics.tsv", "spot_metrics.tsv", "umap.tsv", "profiles.parquet"]
     panels = [
-        *(getattr(mixtures, f"cottrazm_3{x}")(f"../mixtures/{tables[i // 2]}") for i, x in enumerate("abcdefgh")),
+        *(
+            getattr(mixtures, f"cottrazm_3{x}")(f"../mixtures/{tables[i // 2]}")
+            for i, x in enumerate("abcdefgh")
+        ),
         spot_composition.cottrazm_4a(*section),
         spot_composition.cottrazm_4b(*section),
         subtypes.cottrazm_4c(subspots),
@@ -103,7 +124,9 @@ def test_every_panel_draws(results, monkeypatch):
         communication.cottrazm_5f(subspots, "communication.tsv", "all"),
         communication.cottrazm_5g("communication.tsv", "all"),
         boundary_niche.cottrazm_5h("rings.tsv", None),
-        exclusion.cottrazm_5j(*(f"exclusion_{name}.tsv" for name in ("scores", "infiltration", "infiltration_tests"))),
+        exclusion.cottrazm_5j(
+            *(f"exclusion_{name}.tsv" for name in ("scores", "infiltration", "infiltration_tests"))
+        ),
         exclusion.cottrazm_5k(*(f"exclusion_{name}.tsv" for name in ("scores", "curves", "survival"))),
         exclusion.cottrazm_s7f("drugs.tsv"),
     ]
@@ -112,7 +135,7 @@ def test_every_panel_draws(results, monkeypatch):
 
 
 def test_the_papers_route(workflow, tmp_path):
-    targets = ["results/subspots/enrichment.tsv", "results/subspots/boundary_signature.tsv", "results/mixtures/spots.h5ad"]
+    targets = ["results/subspots/enrichment.tsv", "results/mixtures/spots.h5ad"]
     workflow(tmp_path, project(tmp_path, sections=1), *targets, paper=True)
     assert "Candidate types" in (tmp_path / "logs/deconvolve/V1.log").read_text()
     fractions = read_result(tmp_path / "results/spots/V1/proportions.tsv").set_index("barcode")

@@ -58,7 +58,9 @@ def cottrazm_5b(terms: str) -> Panel:
     dots = axes.scatter(
         *places, s=scale * shown["overlap"], c=-np.log10(shown["q"].clip(lower=1e-300)), vmin=0
     )
-    labels = [textwrap.fill(name.replace("_", " ").capitalize(), 60, max_lines=2, placeholder="…") for name in names]
+    labels = [
+        textwrap.fill(name.replace("_", " ").capitalize(), 60, max_lines=2, placeholder="…") for name in names
+    ]
     axes.set_yticks(range(len(names)), labels)
     axes.set_xticks(range(len(samples)), samples, rotation=40, ha="right")
     axes.set(xlim=(-0.6, len(samples) - 0.4), ylim=(len(names) - 0.4, -0.6))
