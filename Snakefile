@@ -6,7 +6,9 @@ min_version("9.0")
 include: "rules/common.smk"
 
 
-for stage in "downloads sections motifs atlas barrier cohort compare histology survival boundary deconvolution subspots exports".split():
+for (
+    stage
+) in "downloads sections motifs atlas barrier cohort compare histology survival boundary deconvolution subspots exports".split():
     if Path(workflow_file(f"rules/{stage}.smk")).exists():
 
         include: f"rules/{stage}.smk"

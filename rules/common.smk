@@ -2,15 +2,15 @@ import sys
 from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
-from snakemake.utils import update_config
 
 ROOT = Path(workflow.current_basedir.get_path_or_uri(secret_free=True)).parent
 sys.path.insert(0, str(ROOT / "scripts"))
 
 from stormwall.code import code_hash, module_file
-from stormwall.errors import InputError, about
+from stormwall.defaults import full_config
+from stormwall.errors import InputError
 from stormwall.io.sheets import read_sheet
-from stormwall.settings import config_schema, read_yaml, validate
+from stormwall.settings import read_yaml
 
 # Each named target, and what it needs if the config leaves it nothing to do.
 TARGETS = {
@@ -38,24 +38,18 @@ def workflow_file(path):
     return str(ROOT / path)
 
 
-def load_config():
-    """Put the defaults under the user's config, and validate the whole."""
-    settings = read_yaml(ROOT / "config/config.yaml")
-    for part in sorted(ROOT.glob("config/parts/*.yaml")):
-        if not part.name.endswith(".paper.yaml"):
-            update_config(settings, read_yaml(part))
-    update_config(settings, config)
-    with about("config"):
-        validate(settings, config_schema(sorted(ROOT.glob("config/schemas/*.schema.yaml"))))
-    config.update(settings)
-
-
 def load_sheet(key):
     return read_sheet(config[key], read_yaml(ROOT / f"config/schemas/sheets/{key}.schema.yaml"))
 
 
+# A project's own config.yaml needs no flag. One that is named, or that a parent workflow passes, replaces it.
+if Path("config.yaml").is_file() and not workflow.configfiles and workflow.modifier.namespace is None:
+
+    configfile: "config.yaml"
+
+
 try:
-    load_config()
+    config.update(full_config(config))
     SAMPLES, SPOT_SAMPLES, SLIDES = map(load_sheet, ("samples", "spot_samples", "slides"))
 except InputError as error:
     raise WorkflowError(str(error)) from None
@@ -77,7 +71,9 @@ wildcard_constraints:
 def outputs_of(*targets):
     files = [file for target in targets for file in OUTPUTS[target]]
     if not files:
-        raise WorkflowError(f"Nothing to do: set {TARGETS[targets[0]]} in your config, and pass it with --configfile.")
+        raise WorkflowError(
+            f"Nothing to do: set {TARGETS[targets[0]]} in config.yaml. `stormwall init` writes one."
+        )
     return files
 
 

@@ -18,6 +18,8 @@ for panel_name, panel_spec in PANELS.items():
             f"logs/plot_panel/{panel_name}.log",
         benchmark:
             f"logs/plot_panel/{panel_name}.benchmark.tsv"
+        group:
+            "plots"
         conda:
             "../envs/figures.yaml"
         threads: 1

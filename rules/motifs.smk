@@ -1,22 +1,4 @@
-LABELS = config["motifs"]["labels"]
-SAVED_MODELS = {"tumor": fetched(config["motifs"]["model"]), "normal": fetched(config["motifs"]["normal_model"])}
-MODELLED = [] if LABELS else TISSUES
-TRAINED = [tissue for tissue in MODELLED if not SAVED_MODELS[tissue]]
-CLUSTERING_KEYS = ("k", "k_range", "algorithm", "sample_cells", "batch_correction")
-
-
-def tissue_of(wildcards):
-    return SAMPLES[wildcards.sample]["tissue"]
-
-
-def model_file(tissue, name="model.safetensors"):
-    """A saved model stands in for every file that training would make."""
-    return SAVED_MODELS[tissue] or f"results/motifs/{tissue}/{name}"
-
-
-def of_tissue(pattern):
-    """Sorted, so that the order of the sheet does not change the model."""
-    return lambda wildcards: expand(pattern, sample=sorted(samples_of(wildcards.tissue)))
+include: "lookups/motifs.smk"
 
 
 rule select_genes:
@@ -53,6 +35,8 @@ rule prepare_input:
         "logs/prepare_input/{sample}.log",
     benchmark:
         "logs/prepare_input/{sample}.benchmark.tsv"
+    group:
+        "inputs"
     conda:
         "../envs/cells.yaml"
     threads: 1
@@ -163,6 +147,8 @@ rule label_cells:
         "logs/label_cells/{sample}.log",
     benchmark:
         "logs/label_cells/{sample}.benchmark.tsv"
+    group:
+        "labels"
     conda:
         "../envs/cells.yaml"
     threads: 1
@@ -185,6 +171,8 @@ rule take_labels:
         "logs/take_labels/{sample}.log",
     benchmark:
         "logs/take_labels/{sample}.benchmark.tsv"
+    group:
+        "labels"
     conda:
         "../envs/cells.yaml"
     threads: 1
@@ -239,11 +227,18 @@ rule plot_map:
         cells="results/cells/{sample}.parquet",
         motifs="results/motifs/motifs.tsv",
     output:
-        png=report("results/maps/{sample}.png", caption="../config/caption.rst", category="motifs", labels={"sample": "{sample}"}),
+        png=report(
+            "results/maps/{sample}.png",
+            caption="../config/caption.rst",
+            category="motifs",
+            labels={"sample": "{sample}"},
+        ),
     log:
         "logs/plot_map/{sample}.log",
     benchmark:
         "logs/plot_map/{sample}.benchmark.tsv"
+    group:
+        "plots"
     conda:
         "../envs/figures.yaml"
     threads: 1
@@ -264,11 +259,18 @@ rule plot_fit:
         loss="results/motifs/{tissue}/loss.tsv",
         stability="results/motifs/{tissue}/stability.tsv",
     output:
-        png=report("results/motifs/{tissue}/fit.png", caption="../config/caption.rst", category="motifs", labels={"model": "{tissue}"}),
+        png=report(
+            "results/motifs/{tissue}/fit.png",
+            caption="../config/caption.rst",
+            category="motifs",
+            labels={"model": "{tissue}"},
+        ),
     log:
         "logs/plot_fit/{tissue}.log",
     benchmark:
         "logs/plot_fit/{tissue}.benchmark.tsv"
+    group:
+        "plots"
     conda:
         "../envs/figures.yaml"
     threads: 1

@@ -1,15 +1,4 @@
-from stormwall.io.layouts import files_read
-
-
-def section_path(sample):
-    return fetched(SAMPLES[sample]["path"])
-
-
-def section_files(sample):
-    path = section_path(sample)
-    if path == SAMPLES[sample]["path"] and not Path(path).exists():
-        raise WorkflowError(f"sample {sample}: {path} does not exist")
-    return files_read(path) if path == SAMPLES[sample]["path"] else [path]
+include: "lookups/sections.smk"
 
 
 rule check_sections:
@@ -30,10 +19,16 @@ rule check_sections:
     params:
         code=code("check_sections"),
         samples={
-            name: {"path": section_path(name), "tissue": row["tissue"], "microns_per_unit": row["microns_per_unit"]}
+            name: {
+                "path": section_path(name),
+                "tissue": row["tissue"],
+                "microns_per_unit": row["microns_per_unit"],
+            }
             for name, row in SAMPLES.items()
         },
-        label_columns=[name for name in (config["motifs"]["labels"], config.get("cell_types", {}).get("column")) if name],
+        label_columns=[
+            name for name in (config["motifs"]["labels"], config.get("cell_types", {}).get("column")) if name
+        ],
         min_cells=config["qc"]["min_cells"],
         needs_genes=not config["motifs"]["labels"],
     script:
@@ -50,6 +45,8 @@ rule read_section:
         "logs/read_section/{sample}.log",
     benchmark:
         "logs/read_section/{sample}.benchmark.tsv"
+    group:
+        "sections"
     conda:
         "../envs/cells.yaml"
     threads: 1
@@ -76,6 +73,8 @@ rule build_graph:
         "logs/build_graph/{sample}.log",
     benchmark:
         "logs/build_graph/{sample}.benchmark.tsv"
+    group:
+        "sections"
     conda:
         "../envs/cells.yaml"
     threads: 1

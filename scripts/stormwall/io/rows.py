@@ -142,9 +142,10 @@ def _cell_text(value: object) -> str:
 
 
 def _name_columns(row: list[str], names: Mapping[str, str]) -> list[str]:
-    """An exact name wins over another spelling of it, which then stays a column of its own."""
-    renamed = (names.get(_key(cell), cell) for cell in row)
-    return [cell if name in row else name for cell, name in zip(row, renamed, strict=True)]
+    """Our own name wins over an alias of it, which then stays a column of its own."""
+    present = set(map(_key, row))
+    renamed = ((cell, names.get(_key(cell), cell)) for cell in row)
+    return [cell if _key(name) != _key(cell) and _key(name) in present else name for cell, name in renamed]
 
 
 def _key(name: str) -> str:

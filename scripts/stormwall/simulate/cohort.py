@@ -16,7 +16,7 @@ from stormwall.simulate.tissue import simulate_section
 
 # The planted difference: early-onset tumours have thicker, more complete and more active shells.
 GROUPS = {
-    "early": {"completeness": 0.85, "shell_um": 34.0, "matrix_activation": 2.0},
+    "early": {"completeness": 0.85, "shell_um": 34.0, "matrix_activation": 4.0},
     "average": {"completeness": 0.55, "shell_um": 25.0, "matrix_activation": 1.0},
 }
 _PATIENT_SD, _BATCH_SD = 0.3, 0.2
