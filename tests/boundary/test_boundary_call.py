@@ -78,6 +78,22 @@ def test_a_clone_that_differs_only_in_copy_number_is_found(normal_section, as_sp
     assert f1_score(clone, is_mal(find_boundary(spots, defaults))) > 0.85
 
 
+def test_a_tumour_richer_in_host_cells_than_its_organ_is_not_swapped(normal_section, as_spots, defaults):
+    # As in the liver: the parenchyma is nearly pure, and the only host-rich tissue is one small patch.
+    section = normal_section.copy()
+    xy, states = section.obsm["spatial"], profiles().expression.loc[section.var_names]
+    tumor, patch = (np.linalg.norm(xy - at, axis=1) < r for at, r in [((1400, 1300), 800), ((300, 300), 350)])
+    host = states[["Fib-SFRP2", "Macro-FOLR2", "Endothelial", "CD8-T", "B_plasma"]].mean(axis=1)
+    tissues = np.array(
+        [0.65 * states["Clone-A"] + 0.35 * host, host, 0.95 * states["Epithelial"] + 0.05 * host]
+    )
+    rates = 4000 * tissues[np.select([tumor, patch], [0, 1], 2)]
+    section.X = sparse.csr_matrix(np.random.default_rng(0).poisson(rates).astype(np.float32))
+    malignant = is_mal(find_boundary(as_spots(section), defaults))
+    assert f1_score(tumor, malignant) > 0.9
+    assert not malignant[patch].any()
+
+
 def test_without_marker_genes_copy_number_decides(tumor_section, defaults):
     spots = tumor_section[:, tumor_section.var_names.str.startswith("SIM")].copy()
     result = find_boundary(spots, defaults)

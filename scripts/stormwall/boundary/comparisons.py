@@ -12,8 +12,9 @@ from stormwall.io.expression import row_totals
 
 MIN_POOL = 5
 SIGNIFICANT_Z = 4.0
-# The share of an expression difference that runs along the genome. Normal liver reaches 0.011.
-ANEUPLOID_SHARE = 0.015
+# The share of an expression difference that runs along the genome. Normal liver reaches 0.013.
+ANEUPLOID_SHARE = 0.02
+DIPLOID_SHARE = 0.015
 # Pools whose log fold changes vary this much are different tissues, not more and less of the same.
 OTHER_TISSUE_VARIANCE = 0.15
 
@@ -41,7 +42,7 @@ class Section:
     def smooth(self, values: np.ndarray) -> np.ndarray:
         return smoothed(values, self.depth, self.lattice)
 
-    def test(self, groups: list[np.ndarray], reference: np.ndarray) -> pd.DataFrame:
+    def test(self, groups: list[np.ndarray], reference: np.ndarray, host_rich: np.ndarray) -> pd.DataFrame:
         """One row per group: its copy-number change against the reference, and its lack of host cells."""
         baseline = self.pool(reference)
         rows = []
@@ -50,7 +51,7 @@ class Section:
             if (member & ~reference).sum() >= MIN_POOL:
                 change = contrast(self.pool(member & ~reference), baseline, self.genome)
                 row = {name: getattr(change, name) for name in row}
-            rows.append(row | {"host_depletion": self.host[reference].mean() - self.host[member].mean()})
+            rows.append(row | {"host_depletion": self.host[host_rich].mean() - self.host[member].mean()})
         table = pd.DataFrame(rows)
         covariance, error, variance = table["covariance"], table["error"], table["variance"]
         return table.assign(
@@ -58,8 +59,7 @@ class Section:
             cnv_z=covariance / error,
             cnv_share=covariance / variance,
             aneuploid=(covariance >= SIGNIFICANT_Z * error) & (covariance >= ANEUPLOID_SHARE * variance),
-            diploid=(covariance + 2 * error < ANEUPLOID_SHARE * variance)
-            & (variance >= OTHER_TISSUE_VARIANCE),
+            diploid=(covariance + 2 * error < DIPLOID_SHARE * variance) & (variance >= OTHER_TISSUE_VARIANCE),
         )
 
     def position(self, one: np.ndarray, zero: np.ndarray, copy_number_only: bool = False) -> np.ndarray:

@@ -52,7 +52,7 @@ def _variable_genes(counts: sparse.csr_matrix) -> tuple[np.ndarray, np.ndarray]:
     """The genes with the most variable Pearson residuals, and those residuals at a common depth."""
     depth = row_totals(counts).astype(np.float32)
     share = np.asarray(counts.sum(axis=0), np.float32).ravel() / depth.sum()
-    candidates = np.argsort(-share, kind="stable")[: min(_CANDIDATE_GENES, np.count_nonzero(share))]
+    candidates = np.argsort(-share, kind="stable")[: min(_CANDIDATE_GENES, int(np.count_nonzero(share)))]
     residuals = counts[:, candidates].astype(np.float32).toarray()
     for spot, row in enumerate(residuals):
         expected = depth[spot] * share[candidates]

@@ -34,7 +34,9 @@ def extrapolate(
         open_spots = (label == UNLABELED) & (lattice @ np.isin(np.arange(len(label)), front) > 0)
         if min(len(front), open_spots.sum()) < _MIN_FRONT:
             break
-        front = _apply(label, [_vote(umap, label, spot, neighbors[spot]) for spot in front], reference)
+        front = _apply(
+            label, [_vote(umap, label, spot, neighbors[spot]) for spot in front.tolist()], reference
+        )
     label[(label == UNLABELED) & (lattice @ (label == MAL) > 0)] = BDY
     return np.array(["nMal", "Mal", "Bdy"])[label]
 

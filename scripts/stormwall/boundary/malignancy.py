@@ -14,8 +14,9 @@ from stormwall.boundary import scores
 from stormwall.boundary.aneuploidy import unevenness
 from stormwall.boundary.comparisons import MIN_POOL, SIGNIFICANT_Z, Section
 
-# The test for a tumour wants a large reference, and the score a pure one.
-FIRST_REFERENCE_SHARE = 0.4
+# Shares of the section: the two first references, and the one that spots are finally scored against.
+ANCHOR_SHARE = 0.05
+WIDE_SHARE = 0.4
 REFERENCE_SHARE = 0.15
 CORE_EVIDENCE = 0.7
 # Expression this uneven along the genome is aneuploid with no need of a reference. Stroma reaches 0.013.
@@ -41,30 +42,35 @@ def call_malignancy(
     section: Section, named_reference: np.ndarray, named_core: np.ndarray, min_region: int = 3
 ) -> Call:
     """The two masks hold what the user named, and may be empty."""
-    reference = named_reference if named_reference.any() else _first_reference(section, ~named_core)
+    references = [named_reference] if named_reference.any() else _first_references(section, ~named_core)
     # Small clusters lack power, so the spots with the fewest host cells are also tested as one pool.
-    candidates = [*section.members, section.host <= np.quantile(section.host, 0.25)]
-    # Only this first test decides whether there is a tumour: its reference was chosen blind to gene order.
-    first = section.test(candidates, reference)
-    strongest = int((first["cnv_z"] + 1e3 * first["aneuploid"]).idxmax())
-    evidence = {"cnv_z": first["cnv_z"][strongest], "host_structure_z": section.host_structure}
-    clusters = first[:-1]
-    if not named_core.any() and (
-        uniform := _without_boundary(section, first, reference, named_reference.any())
-    ):
-        everywhere = np.full(len(reference), uniform[0] == "all_tumor")
-        cnv_score = scores.cnv_score(section, candidates[strongest] & ~reference, reference)
+    candidates = [*section.members, _top(-section.host, section.depth > 0, 0.25)]
+    # Only these tests decide whether there is a tumour: their references were chosen blind to gene order.
+    rounds = [section.test(candidates, spots, references[0]) for spots in references]
+    decisive = next((number for number, tests in enumerate(rounds) if tests["aneuploid"].any()), -1)
+    reference, tests = references[decisive], rounds[decisive]
+    strongest = candidates[(tests["cnv_z"] + 1e3 * tests["aneuploid"]).idxmax()] & ~reference
+    evidence = {"cnv_z": pd.concat(rounds)["cnv_z"].max(), "host_structure_z": section.host_structure}
+    uniform = _without_boundary(section, tests, reference, bool(named_reference.any()))
+    if uniform and not named_core.any():
+        tumor = np.full(len(reference), uniform[0] == "all_tumor")
+        cnv_score = scores.cnv_score(section, strongest, reference)
         return Call(
-            *uniform, everywhere, reference, everywhere, 1.0 * everywhere, cnv_score, clusters, evidence
+            *uniform, tumor, reference, tumor & ~reference, 1.0 * tumor, cnv_score, tests[:-1], evidence
         )
 
-    core = named_core if named_core.any() else _core(section, clusters, reference, candidates[strongest])
+    diploid = rounds[0]["diploid"][:-1]
+    clusters = tests[:-1].assign(diploid=diploid)
+    core = named_core if named_core.any() else _core(section, clusters, reference, strongest)
     for _ in range(0 if named_reference.any() else 2):
         reference = _purer_reference(section, core, reference, ~named_core)
-        clusters = section.test(section.members, reference)
+        clusters = section.test(section.members, reference, references[0])
+        clusters["diploid"] |= diploid & ~clusters["aneuploid"]
         core = named_core if named_core.any() else _core(section, clusters, reference, core)
 
-    score = scores.tumor_score(section, clusters, core, reference, find_clones=not named_core.any())
+    # A second tissue with the same copy number proves the first reference normal, wherever the last one went.
+    normal = [reference, references[0]] if diploid.any() else [reference]
+    score = scores.tumor_score(section, clusters, core, normal, find_clones=not named_core.any())
     malignant = (scores.malignant_region(score, section.lattice, min_region) | named_core) & ~named_reference
     basis = "copy number and host-cell markers" if section.has_host_region else "copy number alone"
     if named_core.any() or named_reference.any():
@@ -76,19 +82,24 @@ def call_malignancy(
 
 
 def _top(values: np.ndarray, allowed: np.ndarray, share: float = REFERENCE_SHARE) -> np.ndarray:
-    count = min(max(MIN_POOL, round(share * len(values))), allowed.sum())
+    count = min(max(2 * MIN_POOL, round(share * len(values))), allowed.sum())
     chosen = np.zeros(len(values), bool)
     chosen[np.argsort(np.where(allowed, -values, np.inf), kind="stable")[:count]] = True
     return chosen
 
 
-def _first_reference(section: Section, allowed: np.ndarray) -> np.ndarray:
-    """The spots richest in host cells or, if those form no region, the most even along the genome."""
-    if section.has_host_region:
-        rich, poor = _top(section.host, allowed), _top(-section.host, section.depth > 0, 0.25)
-        return _top(-section.smooth(section.position(poor, rich)), allowed, FIRST_REFERENCE_SHARE)
-    uneven = [unevenness(section.pool(member), section.genome).covariance for member in section.members]
-    return _top(-np.array(uneven)[section.clusters], allowed)
+def _first_references(section: Section, allowed: np.ndarray) -> list[np.ndarray]:
+    """A small reference that is surely normal, then a large one that gives a weak signal more power.
+
+    The small one goes first: next to liver or brain, a tumour has more host cells than the normal tissue.
+    If host cells form no region, the spots that are most even along the genome are all there is.
+    """
+    if not section.has_host_region:
+        uneven = [unevenness(section.pool(member), section.genome).covariance for member in section.members]
+        return [_top(-np.array(uneven)[section.clusters], allowed)]
+    rich, poor = _top(section.host, allowed), _top(-section.host, section.depth > 0, 0.25)
+    unlike_poor = -section.smooth(section.position(poor, rich))
+    return [_top(section.host, allowed, ANCHOR_SHARE), _top(unlike_poor, allowed, WIDE_SHARE)]
 
 
 def _without_boundary(
@@ -127,4 +138,4 @@ def _purer_reference(
     """Inflamed tumour is rich in host cells too; copy number and expression take it out of the reference."""
     signs = [-section.smooth(section.position(core, reference, only)) for only in (True, False)]
     signs += [section.host] if section.has_host_region else []
-    return _top(sum(sign / max(sign.std(), 1e-12) for sign in signs), allowed & ~core)
+    return _top(np.sum([sign / max(sign.std(), 1e-12) for sign in signs], axis=0), allowed & ~core)

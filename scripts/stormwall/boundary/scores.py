@@ -18,18 +18,21 @@ EDGE_SHARE = 0.75
 
 
 def tumor_score(
-    section: Section, clusters: pd.DataFrame, core: np.ndarray, reference: np.ndarray, find_clones: bool
+    section: Section, clusters: pd.DataFrame, core: np.ndarray, normal: list[np.ndarray], find_clones: bool
 ) -> np.ndarray:
+    """`normal` holds the reference, then any other pool that is known to be normal."""
+    reference = normal[0]
     score = section.smooth(section.position(core, reference))
     dosage = section.position(core, reference, copy_number_only=True)
     amplitude = max(contrast(section.pool(core), section.pool(reference), section.genome).amplitude, 1e-12)
-    clones, tissues = [core], [reference]
+    clones, tissues = [core], [spots & ~core for spots in normal if (spots & ~core).any()]
     for member, cluster in zip(section.members, clusters.itertuples(), strict=True):
         if (member & core).any():
             continue
         likeness = np.median(score[member])
         lacks_dosage = cluster.cnv_z < SIGNIFICANT_Z and dosage[member].mean() < likeness / 2
-        if cluster.diploid or (lacks_dosage and cluster.variance >= OTHER_TISSUE_VARIANCE):
+        too_flat = cluster.covariance + 2 * cluster.error < (likeness * amplitude / 2) ** 2
+        if cluster.diploid or (lacks_dosage and (too_flat or cluster.variance >= OTHER_TISSUE_VARIANCE)):
             # Normal epithelium resembles its carcinoma more than stroma does, so it needs its own zero.
             tissues += [member] if np.quantile(score[member], 0.9) > 0.4 else []
         elif find_clones and cluster.aneuploid and cluster.cnv_amplitude / amplitude > max(likeness, 0) + 0.4:
@@ -47,7 +50,8 @@ def _likeness(section: Section, one: np.ndarray, zero: np.ndarray) -> np.ndarray
     signs = [expression, expression, section.smooth(section.position(one, zero, copy_number_only=True))]
     high, low = section.host[zero].mean(), section.host[one].mean()
     if section.has_host_region and high - low >= MIN_HOST_DEPLETION:
-        signs.append(np.clip((high - section.host) / (high - low), 0, 1))
+        # Normal parenchyma lacks host cells too, so their absence only counts where expression agrees.
+        signs.append(np.clip((high - section.host) / (high - low), 0, np.clip(2 * expression, 0, 1)))
     return np.mean(signs, axis=0)
 
 
