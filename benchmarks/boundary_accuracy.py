@@ -19,22 +19,15 @@ from stormwall.boundary.copy_number import copy_number, infercnv_copy_number
 from stormwall.boundary.genome import informative_genes
 from stormwall.boundary.hmm import NEUTRAL
 from stormwall.boundary.section import find_boundary
+from stormwall.defaults import WORKFLOW_ROOT, full_config, merged
 from stormwall.io.genes import annotate_genes, read_gene_positions
 from stormwall.io.spots import read_spots
 from stormwall.settings import read_yaml
 from stormwall.simulate.spot_profiles import profiles
 from stormwall.simulate.visium import simulate_visium
 
-CONFIG = Path(__file__).parent.parent / "config"
-
-
-def settings(*patterns):
-    files = [read_yaml(file) for pattern in patterns for file in CONFIG.glob(pattern)]
-    return next(values["boundary"] for values in files if "boundary" in values)
-
-
-DEFAULT = settings("config.yaml", "parts/boundary.yaml")
-PAPER = DEFAULT | settings("paper.yaml", "parts/boundary.paper.yaml")
+DEFAULT = full_config({})["boundary"]
+PAPER = full_config(merged(*map(read_yaml, WORKFLOW_ROOT.glob("config/**/*paper.yaml"))))["boundary"]
 
 
 def plain_method(spots, reference):

@@ -1,19 +1,14 @@
-from pathlib import Path
-
 import pytest
 
+from stormwall.defaults import full_config
 from stormwall.io.spots import read_spots
-from stormwall.settings import read_yaml
 from stormwall.simulate.spot_profiles import profiles
 from stormwall.simulate.visium import simulate_visium
 
 
 @pytest.fixture(scope="session")
 def defaults():
-    config = Path(__file__).parents[2] / "config"
-    files = [config / "config.yaml", *config.glob("parts/*.yaml")]
-    parts = (read_yaml(file) for file in files if "paper" not in file.name)
-    return next(part["boundary"] for part in parts if "boundary" in part)
+    return full_config({})["boundary"]
 
 
 @pytest.fixture(scope="session")

@@ -41,7 +41,7 @@ def _grid(table: pd.DataFrame, width_mm: float = 48) -> tuple[Figure, Iterator[t
 
 
 def _frame(ax: Axes, xy: np.ndarray) -> None:
-    margin = 0.04 * np.ptp(xy, axis=0).max()
+    margin = 0.07 * np.ptp(xy, axis=0).max()
     (left, top), (right, bottom) = xy.min(axis=0) - margin, xy.max(axis=0) + margin
     ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
     ax.set_axis_off()
@@ -183,7 +183,9 @@ def cottrazm_2h(calls: str) -> Panel:
     figure, ax = new_figure(30 + 12 * len(table), 55)
     bars = ax.bar(table["sample"], 100 * table["outline_agreement"], 0.6, color=LOCATION_COLORS["Bdy"])
     ax.bar_label(bars, fmt="%.1f")
-    ax.set(ylabel="Bdy spots within one spot\nof the outline (%)", ylim=(0, 108))
+    ax.set(
+        ylabel="Bdy spots within one spot\nof the outline (%)", ylim=(0, 108), xlim=(-0.7, len(table) - 0.3)
+    )
     ax.tick_params("x", rotation=45)
     return figure, table
 
@@ -223,7 +225,8 @@ def _genome_heatmap(ax: Axes, windows: pd.DataFrame) -> None:
     image = ax.imshow(values, cmap="RdBu_r", vmin=-0.6, vmax=0.6, aspect="auto", interpolation="none")
     names, first, size = np.unique(chromosome, return_index=True, return_counts=True)
     ax.vlines(first[1:] - 0.5, -0.5, len(groups) - 0.5, color="black", linewidth=0.3)
-    ax.set_xticks((first + size / 2 - 0.5)[::2], names[::2], fontsize=5)
+    wide = size > 0.03 * len(chromosome)
+    ax.set_xticks((first + size / 2 - 0.5)[wide], names[wide], fontsize=5)
     ax.set_yticks(range(len(groups)), [f"{row.cnv_group} ({row.spots})" for row in groups.itertuples()])
     ax.set_xlabel("Chromosome")
     ax.figure.colorbar(image, ax=ax, shrink=0.55, aspect=15, label="log2 ratio")
