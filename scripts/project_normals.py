@@ -16,7 +16,7 @@ if markers["tissue"].nunique() == 2:
     top = {tissue: top_markers(table, job.params.top_markers) for tissue, table in markers.groupby("tissue")}
     similarity, method = projection.jaccard_matrix(top["tumor"], top["normal"]), "jaccard"
 else:
-    # Without expression, the user's labels can only be matched by name; a label that no normal has is at zero.
+    # Without expression, labels can only be matched by name; one that no normal section has is at zero.
     normal = normal.reindex(columns=tumor.columns, fill_value=0.0)
     similarity, method = (
         pd.DataFrame(np.eye(tumor.shape[1]), tumor.columns, tumor.columns.rename("normal_motif")),

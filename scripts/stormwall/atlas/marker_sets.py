@@ -42,7 +42,7 @@ def _gene_list(genes: object) -> list[str]:
 def _marker_sets(entries: object, parent: str | None = None) -> dict[str, MarkerSet]:
     if not isinstance(entries, dict):
         raise InputError("`cell_types` and `subtypes` must map names to marker sets")
-    sets = {}
+    sets: dict[str, MarkerSet] = {}
     for name, entry in entries.items():
         with about(f"cell type {name}"):
             fields = dict(entry) if isinstance(entry, dict) else {"markers": entry}
@@ -54,6 +54,8 @@ def _marker_sets(entries: object, parent: str | None = None) -> dict[str, Marker
             markers = _gene_list(fields.pop("markers", None))
             if fields:
                 raise InputError(f"unknown key `{next(iter(fields))}`")
+            if repeated := {name, *sets} & set(subtypes) or {name} & set(sets):
+                raise InputError(f"the name {min(repeated)!r} is used twice")
         sets |= {name: MarkerSet(markers, roles[0], roles[1], parent), **subtypes}
     return sets
 
@@ -67,7 +69,9 @@ def read_marker_file(path: str | Path) -> MarkerFile:
             raise InputError(f"cannot be read ({error})") from error
         keys = ("cell_types", "modules", "immune_programs")
         if not isinstance(content, dict) or "cell_types" not in content or set(content) - set(keys):
-            raise InputError("a marker file holds `cell_types` and, optionally, `modules` and `immune_programs`")
+            raise InputError(
+                "a marker file holds `cell_types` and, optionally, `modules` and `immune_programs`"
+            )
         programs = [content.get(key) or {} for key in keys[1:]]
         if not all(isinstance(named, dict) for named in programs):
             raise InputError("`modules` and `immune_programs` must map names to lists of genes")
@@ -99,7 +103,9 @@ def score_sets(elevation: pd.DataFrame, sets: dict[str, list[str]]) -> pd.DataFr
     return pd.DataFrame(rows, columns=["label", "marker_set", "score", "measured", "listed", "genes"])
 
 
-def name_groups(elevation: pd.DataFrame, markers: MarkerFile, min_score: float) -> tuple[pd.Series, pd.DataFrame]:
+def name_groups(
+    elevation: pd.DataFrame, markers: MarkerFile, min_score: float
+) -> tuple[pd.Series, pd.DataFrame]:
     """Each group's best-fitting type (or subtype of it), `unassigned` if none is good enough; and all scores."""
     evidence = score_sets(elevation, {name: entry.markers for name, entry in markers.cell_types.items()})
     scores = evidence.pivot(index="label", columns="marker_set", values="score")

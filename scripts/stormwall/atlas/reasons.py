@@ -1,4 +1,4 @@
-"""Result tables with gaps. An analysis that the data do not allow writes one row, empty but for its `reason`."""
+"""Result tables with gaps. An analysis that the data do not allow writes one row, with its `reason`."""
 
 from collections.abc import Callable, Iterable, Sequence
 

@@ -42,7 +42,7 @@ def analyse_labels(
     effectors_from: str,
     seed: int,
 ) -> BarrierResult:
-    """`cells` has x, y, motif, cell_type and perhaps cell_area. A role that nothing plays gives missing values."""
+    """`cells` has x, y, motif, cell_type and perhaps cell_area. An unfilled role gives missing values."""
     if effectors_from == "auto":
         effectors_from = "motifs" if (cells["cell_type"] == UNLABELLED).all() else "cell_types"
     masks, absent = [], {}

@@ -42,7 +42,7 @@ def excess_test(values: np.ndarray) -> dict:
 
 
 def excess_tests(patients: pd.DataFrame) -> pd.DataFrame:
-    """`detour_excess` is the primary test and stands alone; Holm's correction covers all three for the others."""
+    """`detour_excess` is primary and stands alone; the others take Holm's correction for all three."""
     table = pd.DataFrame(
         [{"metric": name} | excess_test(patients[name].to_numpy(float)) for name in EXCESSES]
     )

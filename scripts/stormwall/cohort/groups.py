@@ -48,12 +48,12 @@ def group_pairs(groups: pd.Series, wanted: Sequence[str | int]) -> list[tuple[st
 def require_patients(in_a: np.ndarray) -> None:
     if min(in_a.sum(), (~in_a).sum()) < FEWEST_PER_GROUP:
         raise NotAvailable(
-            f"each group needs {FEWEST_PER_GROUP} patients with a value; these have {in_a.sum()} and {(~in_a).sum()}"
+            f"each group needs {FEWEST_PER_GROUP} patients with a value, not {in_a.sum()} and {(~in_a).sum()}"
         )
 
 
 def permutation_p(values: np.ndarray, in_a: np.ndarray, side: int, permutations: int, seed: int) -> float:
-    """For the difference of means; exact if there are no more splits than permutations. `side` is 1, -1 or 0."""
+    """For the difference of means; exact if there are few enough splits. `side` is 1, -1 or 0 for both."""
     centred, n, n_a = values - values.mean(), len(values), int(in_a.sum())
     if comb(n, n_a) <= permutations:
         null = centred[np.array(list(combinations(range(n), n_a)))].sum(axis=1)
@@ -87,7 +87,7 @@ def adjusted_difference(
 def compare_measure(
     table: pd.DataFrame, pair: Sequence[str], covariates: list[str], side: int, permutations: int, seed: int
 ) -> dict:
-    """`table` has one row per patient, with `group`, `value` and the covariates. The difference is a minus b."""
+    """`table` has each patient's `group`, `value` and covariates. The difference is a minus b."""
     reasons = table.get("reason", pd.Series(dtype=object)).dropna()
     table = table[table["group"].isin(pair)].dropna(subset=["value", *covariates])
     values, in_a = table["value"].to_numpy(float), (table["group"] == pair[0]).to_numpy()

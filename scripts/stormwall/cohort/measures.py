@@ -8,9 +8,9 @@ from stormwall.errors import NotAvailable
 
 # The two roles of each contrast, and its sign: more exclusion is less enrichment.
 CONTRASTS = {
-    "tumor self-clustering": ("tumor", "tumor", 1),
-    "barrier-tumor exclusion": ("barrier", "tumor", -1),
-    "effector-tumor exclusion": ("effector", "tumor", -1),
+    "tumour self-clustering": ("tumor", "tumor", 1),
+    "barrier-tumour exclusion": ("barrier", "tumor", -1),
+    "effector-tumour exclusion": ("effector", "tumor", -1),
     "effector-barrier accumulation": ("effector", "barrier", 1),
 }
 ABUNDANCES = ["log2_fraction_a", "log2_fraction_b"]
@@ -20,7 +20,7 @@ THICKNESS = ["thickness_mean", "thickness_median", "thickness_p90"]
 def directional_contrast(
     enrichment: pd.DataFrame, fractions: pd.DataFrame, roles: Roles, name: str
 ) -> pd.DataFrame:
-    """Per patient: the signed log2 ratio of the pooled edge counts, the mean Z, and the abundances behind them."""
+    """Per patient: the signed log2 ratio of the pooled edge counts, the mean Z, and the roles' abundances."""
     role_a, role_b, sign = CONTRASTS[name]
     a, b = roles.labels(role_a), roles.labels(role_b)
     pairs = enrichment[enrichment["motif_a"].isin(a) & enrichment["motif_b"].isin(b)]
@@ -58,7 +58,7 @@ def size_components(relative: bool) -> list[str]:
 
 
 def role_means(scores: pd.DataFrame, motifs: list[str]) -> pd.DataFrame:
-    """Patients x programmes: the mean score of the cells in these motifs, a patient's sections weighted equally."""
+    """Patients x programmes: the mean score of the cells in these motifs, sections weighted equally."""
     inside = scores[scores["motif"].isin(motifs)].assign(total=lambda table: table["score"] * table["cells"])
     sections = inside.groupby(["patient", "sample", "program"], sort=False)[["total", "cells"]].sum(
         min_count=1

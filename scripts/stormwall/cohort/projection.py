@@ -50,7 +50,7 @@ def barrier_change(changes: pd.DataFrame, barrier: list[str]) -> pd.DataFrame:
 
 
 def change_correlations(patients: pd.DataFrame) -> pd.DataFrame:
-    """The barrier's share and its change against its geometry; the change also given the fibroblasts' share."""
+    """The barrier's share and its change against its geometry; the change also given the fibroblasts."""
     tests = [(share, metric, None) for share in SHARES[::-1] for metric in BARRIER_METRICS]
     tests += [("delta", metric, "fibroblast_fraction") for metric in BARRIER_METRICS]
     table = pd.DataFrame([spearman(patients, *test) for test in tests])
@@ -59,7 +59,7 @@ def change_correlations(patients: pd.DataFrame) -> pd.DataFrame:
 
 
 def type_share(counts: pd.DataFrame, types: list[str], sheet: pd.DataFrame) -> pd.Series:
-    """Per patient, the mean share of these cell types in the sections counted; missing if no type is named."""
+    """Per patient, the mean share of these cell types in the sections counted; missing if none is named."""
     cells = (
         counts.assign(hits=counts["cells"] * counts["cell_type"].isin(types))
         .groupby("sample")[["hits", "cells"]]

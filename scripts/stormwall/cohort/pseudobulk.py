@@ -40,7 +40,7 @@ def pseudobulk(
 def _variance_prior(
     variances: np.ndarray, freedom: int, level: np.ndarray | None
 ) -> tuple[np.ndarray, float]:
-    """Fit a scaled F distribution by the moments of the log variances (Smyth 2004); the scale may follow `level`."""
+    """Fit a scaled F distribution by the moments of the log variances. Its scale may follow `level`."""
     logs = np.log(np.maximum(variances, 1e-5 * (np.median(variances) or 1)))
     logs += np.log(freedom / 2) - special.digamma(freedom / 2)
     design = np.ones((len(logs), 1)) if level is None else np.vander(level - level.mean(), 3)

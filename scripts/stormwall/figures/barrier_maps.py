@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm
+from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 
 from stormwall.atlas.reasons import read_labelled, with_values
@@ -28,6 +28,7 @@ FAINT = {
     "barrier": "#F2C078",
     "other": "#F1F1F1",
 }
+ROUTES = LinearSegmentedColormap.from_list("routes", ["#A8D4F0", "#0072B2", "#110A3C"])
 MARKED_GAPS = 12
 
 
@@ -63,8 +64,9 @@ def storm_3e(cells: str, samples: str, sample: str) -> Panel:
 def barrier_gaps(cells: str, samples: str, gaps: str, sample: str) -> Panel:
     table, figure, (axes,) = _maps(cells, samples, sample, 1)
     draw_cells(axes, table[["x", "y"]].to_numpy(), table["layer"], FAINT, legend=False)
-    used = table[table["traffic"] >= 0.5]
-    scale = LogNorm(0.5, max(used["traffic"].quantile(0.99), 2))
+    # Routes that several paths share, up to where they enter the tumour.
+    used = table[(table["traffic"] > 1) & ~table["layer"].isin(["core", "tumor", "boundary"])]
+    scale = LogNorm(1, max(2, used["traffic"].quantile(0.99)))
     _dots(
         axes,
         used,
@@ -72,7 +74,7 @@ def barrier_gaps(cells: str, samples: str, gaps: str, sample: str) -> Panel:
         np.clip(3e4 / len(table), 0.6, 12),
         "Cheapest paths through a cell",
         norm=scale,
-        cmap="viridis_r",
+        cmap=ROUTES,
     )
     found = read_labelled(gaps)
     found = found[found["sample"] == sample]

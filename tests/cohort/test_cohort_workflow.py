@@ -1,0 +1,188 @@
+"""The atlas, barrier and cohort rules, run as a user would."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+
+from stormwall.barrier.settings import Geometry
+from stormwall.io.tables import read_result
+from stormwall.simulate.atlas import add_atlas
+from stormwall.simulate.tissue import simulate_section
+from stormwall.simulate.walls import simulate_wall
+
+SHEET = "sample,path,patient,tissue,group\n"
+
+
+@pytest.fixture(scope="module")
+def cohort(tmp_path_factory, workflow):
+    """Two groups of two patients, one of whom has a normal section."""
+    folder, rows = tmp_path_factory.mktemp("a cohort"), ""
+    for seed, (sample, patient, tissue, group) in enumerate(
+        [
+            ("001", "NA", "tumor", "1"),
+            ("P 2", "2", "tumor", "1"),
+            ("Müller_3", "3", "tumor", "02"),
+            ("d", "4", "tumor", "02"),
+            ("n", "NA", "normal", "1"),
+        ]
+    ):
+        traits = (
+            {"completeness": 1, "shell_um": 36, "matrix_activation": 5}
+            if group == "1"
+            else {"completeness": 0.5}
+        )
+        simulate_section(1200, seed, tissue=tissue, **traits).write_h5ad(folder / f"{seed}.h5ad")
+        rows += f"{sample},{seed}.h5ad,{patient},{tissue},{group}\n"
+    (folder / "samples.csv").write_text(SHEET + rows, encoding="utf-8")
+    config = {
+        "samples": "samples.csv",
+        "motifs": {"labels": "motif"},
+        "barrier": {"geometry": {"relocations": 99}},
+    }
+    workflow(
+        folder,
+        config | add_atlas(folder),
+        "cohort",
+        "results/figures/storm_3f.png",
+        "results/atlas/compartments.tsv",
+    )
+    return folder
+
+
+def result(folder, name):
+    return read_result(folder / "results" / name, text=("group_a", "group_b"))
+
+
+def test_planted_walls_and_group_differences_are_found(cohort):
+    roles = result(cohort, "atlas/roles.tsv").query("kind == 'motif'")
+    assert roles["role"].tolist() == roles["label"].tolist()
+    samples = result(cohort, "barrier/samples.tsv").set_index("sample")
+    assert (samples.loc[["001", "P 2"], "detour_excess_p"] <= 0.05).all()
+    assert (
+        samples.loc[["001", "P 2"], "detour_excess"].min()
+        > samples.loc[["Müller_3", "d"], "detour_excess"].max()
+    )
+    tests = result(cohort, "cohort/tests.tsv").set_index("measure")
+    assert tests.loc["thickness", ["group_a", "group_b", "p"]].tolist() == ["1", "02", pytest.approx(1 / 3)]
+    assert (
+        tests.loc["size", "difference"] > 0
+        and "needs 5 patients" in tests.loc["barrier-tumour exclusion", "reason"]
+    )
+    assert (
+        result(cohort, "cohort/go.tsv").query("signature == '1_over_02'")["term"].iloc[0]
+        == "Activated matrix"
+    )
+    assert "1_over_02" in result(cohort, "cohort/signatures.tsv")["signature"].tolist()
+
+
+def test_an_unpaired_patient_is_missing_with_a_reason(cohort):
+    patients = result(cohort, "cohort/patients.tsv").set_index("patient")
+    assert patients["delta"].notna().to_dict() == {"NA": True, "2": False, "3": False, "4": False}
+    assert patients.loc["NA", "delta"] > 0 and "no normal section" in patients.loc["2", "reason"]
+
+
+def test_every_panel_draws(cohort, monkeypatch):
+    monkeypatch.chdir(cohort)
+    for name, (figure, table) in draw_all("001").items():
+        assert len(table) and figure.axes and "not_available" not in table, name
+
+
+def draw_all(sample):
+    """Each panel, from the results in the working directory. One job each would take a minute."""
+    import inspect
+
+    from stormwall.figures import atlas, barrier, barrier_maps, enrichment, terms
+    from stormwall.figures import cohort as groups
+    from stormwall.figures.panel import draw_or_explain
+
+    roles = ["results/atlas/roles.tsv", "results/atlas/roles_unfilled.tsv"]
+    panels = {}
+    for drawn_by, stage in {
+        atlas: "atlas",
+        enrichment: "atlas",
+        terms: "atlas",
+        barrier: "barrier",
+        barrier_maps: "barrier",
+        groups: "cohort",
+    }.items():
+        cells = f"results/{'barrier/' * (stage == 'barrier')}cells/{sample}.parquet"
+        given = {
+            "motifs": "results/motifs/motifs.tsv",
+            "roles": roles,
+            "sample": sample,
+            "stain": None,
+            "cells": cells,
+            "family": "contrast",
+        }
+        for name, draw in vars(drawn_by).items():
+            if name.startswith(("storm_", "barrier_", "by_group")):
+                folder = "cohort" if name == "storm_4a" else stage
+                arguments = {
+                    key: given.get(key, f"results/{folder}/{key}.tsv")
+                    for key in inspect.signature(draw).parameters
+                }
+                panels[name] = draw_or_explain(lambda draw=draw, arguments=arguments: draw(**arguments))
+    assert len(panels) == 21
+    return panels
+
+
+def test_the_papers_settings_on_bare_labels_with_a_section_that_has_no_tumour(
+    tmp_path, workflow, monkeypatch
+):
+    walled = simulate_wall("shell", cells=8000, nests=6)
+    walled.to_csv(tmp_path / "walled.csv", index=False)
+    walled[:500].replace("tumor", "other").to_csv(tmp_path / "empty.csv", index=False)
+    (tmp_path / "samples.csv").write_text("sample,path\nwalled,walled.csv\nempty,empty.csv\n")
+    config = {"samples": "samples.csv", "motifs": {"labels": "label"}}
+    config["roles"] = {"motifs": {role: [role] for role in ("tumor", "barrier", "effector")}}
+    config["barrier"] = {"geometry": {"relocations": 99}, "sweeps": {"neighbors": [6], "penalty": [3, 8]}}
+    workflow(tmp_path, config, "cohort", "results/figures/storm_s2_penalty.png", paper=True)
+
+    samples = result(tmp_path, "barrier/samples.tsv").set_index("sample")
+    assert samples.loc["walled", ["tiles", "detour_excess_p", "effectors_from"]].tolist() == [
+        16,
+        0.01,
+        "motifs",
+    ]
+    assert samples.loc["empty", "reason"] == "no tumour cells"
+    assert (
+        samples.loc["empty", ["boundary_coverage", "cross_fraction", "detour_mean", "detour_excess"]]
+        .isna()
+        .all()
+    )
+    swept = result(tmp_path, "barrier/sweep_samples.tsv").query(
+        "sample == 'walled' and parameter == 'penalty'"
+    )["detour_mean"]
+    assert (
+        swept.iloc[0] == pytest.approx(samples.loc["walled", "detour_mean"]) and swept.iloc[1] > swept.iloc[0]
+    )
+    assert result(tmp_path, "cohort/signatures.tsv").empty
+    monkeypatch.chdir(tmp_path)
+    reasons = {
+        name: table["not_available"].item()
+        for name, (_, table) in draw_all("walled").items()
+        if "not_available" in table
+    }
+    assert set(reasons) == {
+        "storm_2d",
+        "storm_2e",
+        "storm_2f",
+        "storm_2h",
+        "storm_3a",
+        "storm_3g",
+        "storm_3h",
+        "storm_4a",
+        "by_group",
+    }
+    assert "no expression" in reasons["storm_2e"] and "two groups" in reasons["by_group"]
+
+
+def test_the_librarys_defaults_are_the_workflows():
+    from stormwall.settings import read_yaml
+
+    defaults = {}
+    for path in (Path(__file__).parents[2] / "config").glob("**/*.yaml"):
+        if "paper" not in path.name and path.parent.name in ("config", "parts"):
+            defaults |= read_yaml(path)
+    assert defaults["barrier"]["geometry"] == asdict(Geometry())
