@@ -4,13 +4,17 @@ Every section is used once: a cohort is `--patients` fresh sections, and its fir
 """
 
 import argparse
+import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "scripts"))
 
 from stormwall.barrier.section import analyse_section
 from stormwall.barrier.settings import Geometry
+from stormwall.barrier.summary import excess_test
 from stormwall.graph.spatial import spatial_graph
 from stormwall.simulate.walls import simulate_wall
 
@@ -29,19 +33,23 @@ def run_section(scenario: str, options: argparse.Namespace, seed: int) -> dict:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="*", default=SCENARIOS, help="a pattern, or pattern+far")
-    for name, default in dict(simulations=100, patients=8, cells=2500, nests=1, relocations=99, seed=0).items():
+    defaults = {"simulations": 100, "patients": 8, "cells": 2500, "nests": 1, "relocations": 99, "seed": 0}
+    for name, default in defaults.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
-    print("scenario\tsection_rejects\tcohort_rejects\tall_sections_%\tmissing\tmean_excess\tsd_excess\tcut_ratio")
+    print(
+        "scenario\tsection_rejects\tcohort_rejects\tall_sections_%\tmissing\tmean_excess\tsd_excess\tcut_ratio"
+    )
     for scenario in options.scenarios:
         seeds = options.seed + 2 * np.arange(options.simulations * options.patients)
         table = pd.DataFrame([run_section(scenario, options, seed) for seed in seeds])
         rejects, excess = table["detour_excess_p"] <= 0.05, table["detour_excess"]
         cohorts = excess.to_numpy().reshape(-1, options.patients)
-        cohort_p = stats.ttest_1samp(cohorts, 0, axis=1, alternative="greater", nan_policy="omit").pvalue
+        cohort_p = np.array([excess_test(cohort)["p"] for cohort in cohorts])
         print(
-            f"{scenario}\t{rejects[:: options.patients].sum()}\t{(cohort_p <= 0.05).sum()}\t{100 * rejects.mean():.1f}"
-            f"\t{excess.isna().sum()}\t{excess.mean():.4f}\t{excess.std():.4f}\t{table['null_cut_ratio'].mean():.2f}",
+            f"{scenario}\t{rejects[:: options.patients].sum()}\t{(cohort_p <= 0.05).sum()}"
+            f"\t{100 * rejects.mean():.1f}\t{excess.isna().sum()}"
+            f"\t{excess.mean():.4f}\t{excess.std():.4f}\t{table['null_cut_ratio'].mean():.2f}",
             flush=True,
         )
 

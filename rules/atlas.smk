@@ -321,3 +321,6 @@ if TUMORS:
         "Enrichment among interface barrier, other barrier, effector motif and each tumour motif.",
         "interface",
     )
+
+
+include: "stability.smk"

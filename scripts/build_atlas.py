@@ -7,6 +7,7 @@ from stormwall.atlas import describe
 from stormwall.atlas.marker_sets import read_marker_file
 from stormwall.atlas.profiles import add_sections
 from stormwall.atlas.reasons import or_reason, stack
+from stormwall.atlas.top_markers import top_markers
 from stormwall.io.tables import read_result, write_result
 from stormwall.job import start_job
 from stormwall.stats.gene_sets import read_gmt
@@ -35,7 +36,7 @@ def markers(tissue: str) -> pd.DataFrame:
 
 
 def terms(tissue: str) -> pd.DataFrame:
-    top = describe.top_markers(markers(tissue), job.params.top_markers)
+    top = top_markers(markers(tissue), job.params.top_markers)
     return describe.enriched_terms(top, markers(tissue)["gene"].unique(), gene_sets, "motif")
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 
-from stormwall.atlas.describe import top_markers
 from stormwall.atlas.reasons import or_reason
 from stormwall.atlas.role_table import Roles
+from stormwall.atlas.top_markers import top_markers
 from stormwall.cohort import projection
 from stormwall.io.tables import read_result, write_result
 from stormwall.job import start_job

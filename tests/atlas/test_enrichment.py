@@ -43,11 +43,18 @@ def test_the_interface_is_the_barrier_that_touches_each_tumour_motif():
         np.c_[np.arange(8), np.zeros(8)], edges, motifs, ["t1", "t2", "absent"], ["b"], ["e"]
     )
     joined = table[(table["observed"] > 0) & (table["motif_a"] <= table["motif_b"])]
-    assert set(joined[["tumor_motif", "motif_a", "motif_b", "observed"]].itertuples(index=False, name=None)) == {
-        ("t1", "interface", "tumor", 1), ("t1", "interface", "non-interface", 1), ("t1", "effector", "non-interface", 2),
-        ("t2", "interface", "tumor", 1), ("t2", "tumor", "tumor", 1), ("t2", "effector", "interface", 1),
-        ("t2", "effector", "non-interface", 1), ("t2", "non-interface", "non-interface", 1),
-    }  # fmt: skip
+    assert set(
+        joined[["tumor_motif", "motif_a", "motif_b", "observed"]].itertuples(index=False, name=None)
+    ) == {
+        ("t1", "interface", "tumor", 1),
+        ("t1", "interface", "non-interface", 1),
+        ("t1", "effector", "non-interface", 2),
+        ("t2", "interface", "tumor", 1),
+        ("t2", "tumor", "tumor", 1),
+        ("t2", "effector", "interface", 1),
+        ("t2", "effector", "non-interface", 1),
+        ("t2", "non-interface", "non-interface", 1),
+    }
 
 
 def test_sixteen_patients_at_the_floor_give_the_published_combined_p():

@@ -21,7 +21,7 @@ RING, SPOKE = np.divmod(np.arange(84), 12)
 
 
 def target(open_spokes=()):
-    """Seven rings on twelve spokes: four of tumour (the innermost is the core), barrier, stroma, effectors."""
+    """Seven rings on twelve spokes: four of tumour (the first is the core), barrier, stroma, effectors."""
     angle, cell = 2 * np.pi * (SPOKE + 0.5) / 12, np.arange(84)
     pairs = np.r_[np.c_[cell, RING * 12 + (SPOKE + 1) % 12], np.c_[cell[:-12], cell[12:]]]
     return {
@@ -171,7 +171,7 @@ def test_no_result_depends_on_cell_order():
 
 def test_tiles_share_out_the_cells_and_agree_with_the_whole_section():
     section = wall("shell", cells=8000, nests=12)
-    tiled, whole = analyse(section, halo_um=260), analyse(section, grid=1)
+    tiled, whole = (analyse(section, core_depth=1, grid=grid) for grid in (4, 1))
     assert (len(tiled.tiles), tiled.tiles["cells"].sum()) == (16, 8000)
     both = tiled.cells["detour"].notna()
     assert (tiled.cells["detour"] == whole.cells["detour"])[both].mean() > 0.9
@@ -228,8 +228,8 @@ def test_relocation_keeps_amount_and_clumping_and_moves_the_rest(pattern, effect
 
 def test_the_null_tells_a_wall_from_abundance():
     def p_values(pattern, **options):
-        sections = (wall(pattern, cells=1500, seed=seed, **options) for seed in range(12))
-        return np.array([analyse(section, relocations=39).summary["detour_excess_p"] for section in sections])
+        sections = (wall(pattern, seed=seed, **options) for seed in range(12))
+        return np.array([analyse(section, relocations=99).summary["detour_excess_p"] for section in sections])
 
     assert (p_values("broken_shell") <= 0.05).sum() >= 10
     unrelated = np.r_[p_values("scattered"), p_values("clumps", distant_effectors=True)]

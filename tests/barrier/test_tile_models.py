@@ -26,7 +26,8 @@ def tiles(spread=1):
     return pd.DataFrame(columns | dict.fromkeys(OUTCOMES, y)).drop([3, 4, 5, 20, 47])
 
 
-# From lme4 1.1.31: lmer(y ~ x + (1 | sample)) and lmer(y ~ x + (1 | patient/sample)). Spread 0 is a singular fit.
+# From lme4 1.1.31: lmer(y ~ x + (1 | sample)) and lmer(y ~ x + (1 | patient/sample)).
+# Spread 0 is a singular fit.
 @pytest.mark.parametrize(
     ("spread", "group_by", "beta", "se"),
     [

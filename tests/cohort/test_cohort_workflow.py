@@ -8,6 +8,7 @@ import pytest
 from stormwall.barrier.settings import Geometry
 from stormwall.io.tables import read_result
 from stormwall.simulate.atlas import add_atlas
+from stormwall.simulate.cohort import write_cohort
 from stormwall.simulate.tissue import simulate_section
 from stormwall.simulate.walls import simulate_wall
 
@@ -173,6 +174,7 @@ def test_the_papers_settings_on_bare_labels_with_a_section_that_has_no_tumour(
         "storm_3g",
         "storm_3h",
         "storm_4a",
+        "storm_s2_patients",
         "by_group",
     }
     assert "no expression" in reasons["storm_2e"] and "two groups" in reasons["by_group"]
@@ -186,3 +188,16 @@ def test_the_librarys_defaults_are_the_workflows():
         if "paper" not in path.name and path.parent.name in ("config", "parts"):
             defaults |= read_yaml(path)
     assert defaults["barrier"]["geometry"] == asdict(Geometry())
+
+
+def test_stability_refits_find_the_planted_motifs_again(tmp_path, workflow):
+    config = write_cohort(tmp_path, patients=2, cells=1500, normals=False, labelled=False)
+    config |= {"motifs": {"k": 5}, "training": {"max_steps": 60, "check_every": 30}}
+    config["atlas"] = {"stability": {"seeds": [42], "leave_out_patients": 1}}
+    workflow(tmp_path, config, "results/figures/motif_stability.png")
+    refits = result(tmp_path, "atlas/stability.tsv").groupby("refit")
+    # The run's own seed must give the run's own motifs, which shows that a refit is the same procedure.
+    assert (refits.get_group("seed_42")["jaccard"] == 1).all()
+    unseen = refits.get_group("without_1")
+    assert unseen["cells"].sum() == len(result(tmp_path, "cells/P01_tumor.parquet"))
+    assert 0.3 < unseen["ari"].iloc[0] < 1

@@ -17,20 +17,31 @@ def motif_fractions(counts: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
     """Every motif of a tissue in every one of its sections, from cell counts by sample and motif."""
     found = counts.groupby(["sample", "motif"], as_index=False)["cells"].sum()
     vocabulary = found.merge(sheet)[["tissue", "motif"]].drop_duplicates()
-    table = sheet.merge(vocabulary, on="tissue").merge(found, how="left").fillna({"cells": 0}).astype({"cells": int})
+    table = (
+        sheet.merge(vocabulary, on="tissue")
+        .merge(found, how="left")
+        .fillna({"cells": 0})
+        .astype({"cells": int})
+    )
     return table.assign(fraction=table["cells"] / table.groupby("sample")["cells"].transform("sum"))
 
 
 def composition(counts: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
     table = counts.merge(sheet).groupby(["tissue", "motif", "cell_type"], as_index=False)["cells"].sum()
-    return table.assign(fraction=table["cells"] / table.groupby(["tissue", "motif"])["cells"].transform("sum"))
+    return table.assign(
+        fraction=table["cells"] / table.groupby(["tissue", "motif"])["cells"].transform("sum")
+    )
 
 
 def recurrence(fractions: pd.DataFrame, max_share: float) -> pd.DataFrame:
     """Flag a motif if one patient or batch holds more than `max_share` of it, each weighted equally."""
     rows = []
     for (tissue, motif), table in fractions.groupby(["tissue", "motif"]):
-        row = {"tissue": tissue, "motif": motif, "patients": table.loc[table["cells"] > 0, "patient"].nunique()}
+        row = {
+            "tissue": tissue,
+            "motif": motif,
+            "patients": table.loc[table["cells"] > 0, "patient"].nunique(),
+        }
         flags = []
         for unit in ("patient", "batch"):
             level = table.groupby(unit)["fraction"].mean() if unit in table else pd.Series(dtype=float)
@@ -44,22 +55,24 @@ def recurrence(fractions: pd.DataFrame, max_share: float) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def top_markers(markers: pd.DataFrame, n: int) -> dict[str, list[str]]:
-    """Up to n genes per motif that are significantly raised, best first."""
-    raised = markers[(markers["z"] > 0) & (markers["q"] < 0.05)].sort_values("z", ascending=False, kind="stable")
-    return {motif: raised.loc[raised["motif"] == motif, "gene"].head(n).tolist() for motif in markers["motif"].unique()}
-
-
 def enriched_terms(
-    selections: Mapping[str, list[str]], panel: Iterable[str], gene_sets: Mapping[str, list[str]] | None, key: str
+    selections: Mapping[str, list[str]],
+    panel: Iterable[str],
+    gene_sets: Mapping[str, list[str]] | None,
+    key: str,
 ) -> pd.DataFrame:
-    """Over-representation in each named list of genes. Terms with no overlap count as tests, and are left out."""
+    """Over-representation in each named list. Terms with no overlap count as tests, and are left out."""
     if gene_sets is None:
         raise NotAvailable(NO_GENE_SETS)
     panel = list(panel)
     symbols = set(map(str.upper, panel))
-    on_panel = {term: [gene for gene in genes if gene.upper() in symbols] for term, genes in gene_sets.items()}
-    tables = {name: over_representation(genes, panel, on_panel).query("overlap > 0") for name, genes in selections.items()}
+    on_panel = {
+        term: [gene for gene in genes if gene.upper() in symbols] for term, genes in gene_sets.items()
+    }
+    tables = {
+        name: over_representation(genes, panel, on_panel).query("overlap > 0")
+        for name, genes in selections.items()
+    }
     if not (tables := {name: table for name, table in tables.items() if len(table)}):
         raise NotAvailable("no gene set has three genes on the panel and one among those selected")
     return pd.concat(tables, names=[key, None]).reset_index(key)
@@ -76,8 +89,12 @@ def program_scores(
     for sample, profile in profiles:
         if len(profile):
             scores = (moments(profile)[0][weights.index] @ weights).rename_axis("motif")
-            table = scores.assign(cells=profile.groupby("label")["cells"].first(), sample=sample).reset_index()
+            table = scores.assign(
+                cells=profile.groupby("label")["cells"].first(), sample=sample
+            ).reset_index()
             tables.append(table.melt(["sample", "motif", "cells"], var_name="program", value_name="score"))
     table = pd.concat(tables)
     table["genes"] = table["program"].map(measured)
-    return table.assign(reason=np.where(table["genes"] > 0, "", "none of the programme's genes is on the panel"))
+    return table.assign(
+        reason=np.where(table["genes"] > 0, "", "none of the programme's genes is on the panel")
+    )

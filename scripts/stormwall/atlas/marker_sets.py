@@ -106,7 +106,7 @@ def score_sets(elevation: pd.DataFrame, sets: dict[str, list[str]]) -> pd.DataFr
 def name_groups(
     elevation: pd.DataFrame, markers: MarkerFile, min_score: float
 ) -> tuple[pd.Series, pd.DataFrame]:
-    """Each group's best-fitting type (or subtype of it), `unassigned` if none is good enough; and all scores."""
+    """Each group's best-fitting type or subtype, `unassigned` if none is good enough; and all scores."""
     evidence = score_sets(elevation, {name: entry.markers for name, entry in markers.cell_types.items()})
     scores = evidence.pivot(index="label", columns="marker_set", values="score")
     names = pd.Series(UNLABELLED, index=elevation.index, dtype=object)

@@ -6,6 +6,7 @@ import PIL.Image
 from matplotlib.colors import Normalize
 
 from stormwall.atlas.reasons import read_labelled
+from stormwall.atlas.top_markers import top_markers
 from stormwall.errors import NotAvailable
 from stormwall.figures.cohort_marks import (
     boxes_with_points,
@@ -105,9 +106,10 @@ def storm_2d(composition: str, motifs: str) -> Panel:
 
 def storm_2e(markers: str, motifs: str) -> Panel:
     table, order = read_shown(markers, "z"), list(motif_colors(motifs))
-    best = table.loc[table.groupby("gene")["auc"].idxmax()].sort_values("auc", ascending=False)
     each = max(1, min(GENES_PER_MOTIF, MOST_GENES // len(order)))
-    genes = [gene for motif in order for gene in best.loc[best["motif"] == motif, "gene"].head(each)]
+    leading = top_markers(table, each)
+    if not (genes := list(dict.fromkeys(gene for motif in order for gene in leading.get(motif, [])))):
+        raise NotAvailable("no motif has a marker gene")
     table = table[table["gene"].isin(genes)].copy()
     means = table.groupby("gene")["mean_in"]
     table["scaled"] = (table["mean_in"] - means.transform("min")) / (
@@ -127,7 +129,7 @@ def storm_2e(markers: str, motifs: str) -> Panel:
     label_ticks(axes, genes)
     axes.set_yticks(range(len(order)), order)
     axes.set_ylim(len(order) - 0.4, -0.6)
-    figure.colorbar(dots, label="Mean, scaled per gene", pad=0.01, aspect=15)
+    figure.colorbar(dots, label="Mean, scaled per gene", pad=0.01, aspect=15, shrink=min(1, 10 / len(order)))
     size_legend(figure, axes, {f"{share:.0%}": 50 * share for share in (0.25, 0.5, 1)}, "Cells with the gene")
     return figure, table
 

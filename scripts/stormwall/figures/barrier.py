@@ -67,15 +67,11 @@ def storm_3f(tiles: str, models: str) -> Panel:
 
 
 def storm_s2_patients(patients: str, correlations: str) -> Panel:
-    table, tests = read_shown(patients, "boundary_coverage", "detour_mean"), read_labelled(correlations)
+    table, tests = read_shown(patients, "boundary_coverage", "detour_mean"), read_shown(correlations, "rho")
     figure, grid = panel_grid(len(tests), 3, 55, 55)
     for axes, test in zip(grid, tests.itertuples(), strict=True):
         axes.scatter(table[test.x], table[test.y], s=12, color=BLUE, linewidths=0)
-        title = (
-            f"ρ = {test.rho:.2f}, {p_text(test.p)}, n = {test.n}"
-            if pd.notna(test.rho)
-            else f"n = {test.n}: no test"
-        )
+        title = f"ρ = {test.rho:.2f}, {p_text(test.p)}, n = {test.n}"
         axes.set(xlabel=NAMES[test.x], ylabel=NAMES[test.y], title=title)
     return figure, table[["patient", "boundary_coverage", *tests["y"]]]
 
@@ -108,7 +104,9 @@ def barrier_null(samples: str, patients: str, excess: str) -> Panel:
         )
     label_ticks(left, table["sample"], "sections")
     left.set_ylabel(NAMES["detour_mean"])
+    left.axhline(1, color=GREY, linewidth=0.6)
     left.use_sticky_edges = False
+    left.autoscale(axis="y")
     figure.legend(loc="outside upper left", ncols=3, handletextpad=0.3, columnspacing=1)
     right.axhline(0, color=GREY, linewidth=0.6)
     right.scatter(

@@ -29,7 +29,7 @@ FAINT = {
     "other": "#F1F1F1",
 }
 ROUTES = LinearSegmentedColormap.from_list("routes", ["#A8D4F0", "#0072B2", "#110A3C"])
-MARKED_GAPS = 12
+MARKED_GAPS = 5
 
 
 def _maps(cells: str, samples: str, sample: str, count: int) -> tuple[pd.DataFrame, Figure, np.ndarray]:
@@ -85,5 +85,6 @@ def barrier_gaps(cells: str, samples: str, gaps: str, sample: str) -> Panel:
         axes.annotate(
             str(gap.gap), (gap.x, gap.y), (4, 4), textcoords="offset points", color="#CC0000", weight="bold"
         )
-    axes.set_title(f"{sample}: tumour (grey), barrier (orange) and the busiest of {len(found)} gaps")
-    return figure, found
+    marked = f"the busiest of {len(found)} gaps" if len(found) else "no gap"
+    axes.set_title(f"{sample}: tumour (grey), barrier (orange) and {marked}")
+    return figure, used[["cell_id", "x", "y", "traffic", "gap"]]

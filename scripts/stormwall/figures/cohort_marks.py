@@ -68,6 +68,9 @@ def label_ticks(axes: Axes, labels: Any, what: str = "") -> None:
 def boxes_with_points(axes: Axes, values: Mapping[str, pd.Series], colors: Mapping[str, str]) -> None:
     for position, (label, series) in enumerate(values.items()):
         known = series.dropna().to_numpy(float)
+        if len(known) == 1:
+            axes.bar(position, known, 0.7, color=colors[label])
+            continue
         box = {"facecolor": (colors[label], 0.35), "linewidth": 0.6}
         lines = dict.fromkeys(["whiskerprops", "medianprops"], {"linewidth": 0.7, "color": "black"})  # noqa: RUF024
         axes.boxplot(

@@ -18,7 +18,9 @@ MOST_LISTS = 6
 
 def _readable(term: str) -> str:
     text = re.sub(r"^GOBP_| \(GO:\d+\)$", "", term).replace("_", " ")
-    return textwrap.shorten(text.capitalize() if text.isupper() else text, 52, placeholder="…")
+    if text.isupper():
+        text = re.sub(r"\b[tb](?= cell)", lambda letter: letter[0].upper(), text.capitalize())
+    return textwrap.shorten(text, 52, placeholder="…")
 
 
 def _bubbles(table: pd.DataFrame, key: str, titles: dict[str, str]) -> Panel:
