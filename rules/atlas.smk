@@ -1,3 +1,6 @@
+include: "lookups/atlas.smk"
+
+
 CELL_TYPES = config["cell_types"]
 LEARNS_TYPES = not (CELL_TYPES["column"] or CELL_TYPES["table"])
 GENE_SETS = fetched(config["references"]["gene_sets"]) or []
@@ -10,27 +13,6 @@ if SAMPLES and EXAMPLE not in SHOWN:
     raise WorkflowError(f"`atlas.example`: {EXAMPLE!r} is not among the sections {', '.join(SHOWN)}")
 if CELL_TYPES["column"] and CELL_TYPES["table"]:
     raise WorkflowError("Set either `cell_types.column` or `cell_types.table`, not both.")
-
-
-def marker_file():
-    shipped = {path.stem: str(path) for path in Path(workflow_file("config/markers")).glob("*.yaml")}
-    return shipped.get(config["markers"]) or fetched(config["markers"])
-
-
-def type_table(sample):
-    return fetched(CELL_TYPES["table"].replace("{sample}", sample)) if CELL_TYPES["table"] else []
-
-
-def sheet_rows(samples, *columns):
-    """The sheet's cells that a rule needs, so that editing another column does not rerun it."""
-    return [
-        {"sample": sample} | {column: SAMPLES[sample].get(column) or None for column in columns}
-        for sample in samples
-    ]
-
-
-def section_sums(part, samples):
-    return [f"results/atlas/sections/{sample}.{part}.parquet" for sample in samples]
 
 
 MARKER_FILE = marker_file()
@@ -258,18 +240,6 @@ rule crop_stain:
         section=lambda wildcards: fetched(SAMPLES[wildcards.sample]["path"]),
     script:
         "../scripts/crop_stain.py"
-
-
-def atlas_panel(name, drawn_by, caption, *tables):
-    """A panel drawn from tables of results/atlas/, the list of motifs or the roles."""
-    others = {"motifs": MOTIF_LIST, "roles": ROLE_FILES}
-    panel(
-        name,
-        "atlas",
-        drawn_by,
-        caption,
-        {table: others.get(table, f"results/atlas/{table}.tsv") for table in tables},
-    )
 
 
 if SAMPLES:

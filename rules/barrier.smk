@@ -1,10 +1,9 @@
+include: "lookups/barrier.smk"
+
+
 BARRIER = config["barrier"]
 SWEEPS = {parameter: values for parameter, values in BARRIER["sweeps"].items() if values}
 ROLE_SOURCES = {key: BARRIER[key] for key in ("tumor_from", "effectors_from")}
-
-
-def barrier_parts(folder, part):
-    return [f"results/barrier/{folder}/{sample}.{part}.tsv" for sample in TUMORS]
 
 
 rule barrier_section:
@@ -126,10 +125,6 @@ rule summarize_sweeps:
         model=BARRIER["model"],
     script:
         "../scripts/summarize_sweeps.py"
-
-
-def barrier_tables(*names):
-    return {name: f"results/barrier/{name}.tsv" for name in names}
 
 
 if TUMORS:

@@ -1,3 +1,6 @@
+include: "lookups/cohort.smk"
+
+
 TUMOR_GROUPS = list(dict.fromkeys(filter(None, (SAMPLES[sample]["group"] for sample in TUMORS))))
 for group in map(str, config["cohort"]["groups"]):
     if TUMORS and group not in TUMOR_GROUPS:
@@ -67,10 +70,6 @@ rule compare_groups:
         seed=config["seed"],
     script:
         "../scripts/compare_groups.py"
-
-
-def cohort_tables(*names):
-    return {name: f"results/cohort/{name}.tsv" for name in names}
 
 
 if TUMORS:

@@ -1,11 +1,15 @@
 """The atlas, barrier and cohort rules, run as a user would."""
 
+import inspect
 from dataclasses import asdict
-from pathlib import Path
 
 import pytest
 
 from stormwall.barrier.settings import Geometry
+from stormwall.defaults import full_config
+from stormwall.figures import atlas, barrier, barrier_maps, enrichment, terms
+from stormwall.figures import cohort as groups
+from stormwall.figures.panel import draw_or_explain
 from stormwall.io.tables import read_result
 from stormwall.simulate.atlas import add_atlas
 from stormwall.simulate.cohort import write_cohort
@@ -91,12 +95,6 @@ def test_every_panel_draws(cohort, monkeypatch):
 
 def draw_all(sample):
     """Each panel, from the results in the working directory. One job each would take a minute."""
-    import inspect
-
-    from stormwall.figures import atlas, barrier, barrier_maps, enrichment, terms
-    from stormwall.figures import cohort as groups
-    from stormwall.figures.panel import draw_or_explain
-
     roles = ["results/atlas/roles.tsv", "results/atlas/roles_unfilled.tsv"]
     panels = {}
     for drawn_by, stage in {
@@ -181,13 +179,7 @@ def test_the_papers_settings_on_bare_labels_with_a_section_that_has_no_tumour(
 
 
 def test_the_librarys_defaults_are_the_workflows():
-    from stormwall.settings import read_yaml
-
-    defaults = {}
-    for path in (Path(__file__).parents[2] / "config").glob("**/*.yaml"):
-        if "paper" not in path.name and path.parent.name in ("config", "parts"):
-            defaults |= read_yaml(path)
-    assert defaults["barrier"]["geometry"] == asdict(Geometry())
+    assert full_config({})["barrier"]["geometry"] == asdict(Geometry())
 
 
 def test_stability_refits_find_the_planted_motifs_again(tmp_path, workflow):

@@ -1,0 +1,2 @@
+def cohort_tables(*names):
+    return {name: f"results/cohort/{name}.tsv" for name in names}
