@@ -1,0 +1,5 @@
+compare:
+  settings:
+    spagcn: { joint: false }
+    spaceflow: { joint: false }
+    stagate: { joint: false }

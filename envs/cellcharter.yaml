@@ -1,0 +1,13 @@
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - pip
+  - pytorch-lightning
+  - pytorch=*=cpu*
+  - rasterio
+  - safetensors
+  - scanpy
+  - squidpy>=1.8
+  - pip:
+      - cellcharter==0.3.8
