@@ -76,11 +76,14 @@ if DECONVOLVED:
     MIXED = named_section("mixtures.sample", MIXTURES["sample"], DECONVOLVED) or DECONVOLVED[0]
     LIKE_SECTION = [MIXED] if MIXTURES["compositions"] == "section" else []
     MIXTURE_FITS = {
-        method: f"results/mixtures/fits/{method}.tsv" for method in ["counts", "dwls", *MIXTURES["comparators"]]
+        method: f"results/mixtures/fits/{method}.tsv"
+        for method in ["counts", "dwls", *MIXTURES["comparators"]]
     }
     OTHER_FITS = {str(name): fetched(path) for name, path in MIXTURES["results"].items()}
     if taken := MIXTURE_FITS.keys() & OTHER_FITS.keys():
-        raise WorkflowError(f"config: mixtures.results uses the name of a built-in method: {', '.join(taken)}.")
+        raise WorkflowError(
+            f"config: mixtures.results uses the name of a built-in method: {', '.join(taken)}."
+        )
 
     rule simulate_mixtures:
         """Spots of known composition, and a reference of other cells."""
@@ -111,7 +114,6 @@ if DECONVOLVED:
         script:
             "../scripts/simulate_mixtures.py"
 
-
     rule fit_mixtures:
         """One of our two estimators on the mixtures."""
         input:
@@ -139,7 +141,6 @@ if DECONVOLVED:
         script:
             "../scripts/fit_mixtures.py"
 
-
     rule fit_comparator:
         """Another tool on the mixtures."""
         input:
@@ -163,7 +164,6 @@ if DECONVOLVED:
             code=code("fit_comparator"),
         script:
             "../scripts/fit_comparator.py"
-
 
     rule score_mixtures:
         """Every method's fractions against the truth."""
@@ -191,7 +191,6 @@ if DECONVOLVED:
             truth=MIXTURES["truth"],
         script:
             "../scripts/score_mixtures.py"
-
 
     rule reconstruct_mixtures:
         """Sub-spots of the mixtures against each type's true counts."""
@@ -221,10 +220,13 @@ if DECONVOLVED:
         script:
             "../scripts/reconstruct_mixtures.py"
 
-
     for letter, table, caption in [
         ("a", "type_metrics.tsv", "How well each method calls the presence of each cell type."),
-        ("b", "type_metrics.tsv", "Correlation of estimated and true fractions over the spots, per cell type."),
+        (
+            "b",
+            "type_metrics.tsv",
+            "Correlation of estimated and true fractions over the spots, per cell type.",
+        ),
         ("c", "spot_metrics.tsv", "Correlation of estimated and true fractions within each spot."),
         ("d", "spot_metrics.tsv", "Jensen-Shannon divergence of each spot from its true composition."),
         ("e", "umap.tsv", "Reconstructed and true sub-spots, by cell type."),
@@ -233,8 +235,9 @@ if DECONVOLVED:
         ("h", "profiles.parquet", "Reconstructed against true expression of each gene, per cell type."),
     ]:
         inputs = {"table": f"results/mixtures/{table}"}
-        panel(f"cottrazm_3{letter}", "deconvolution", "mixtures", f"Simulated mixtures. {caption}", inputs)
-
+        panel(
+            f"cottrazm_3{letter}", "deconvolution", "mixtures", f"Simulated mixtures. {caption}", inputs
+        )
     for letter, caption in [
         ("a", "Each spot's RNA by cell type, in the whole section and in each region."),
         ("b", "Each spot's RNA by cell type as a bar, by region."),
@@ -244,6 +247,8 @@ if DECONVOLVED:
             "deconvolution",
             "spot_composition",
             caption,
-            inputs={name: spot_results(f"{name}.tsv", DECONVOLVED) for name in ("proportions", "locations")},
+            inputs={
+                name: spot_results(f"{name}.tsv", DECONVOLVED) for name in ("proportions", "locations")
+            },
             params={"samples": DECONVOLVED, "sample": config["subspots"]["panels"]["sample"]},
         )

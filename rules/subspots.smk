@@ -218,21 +218,34 @@ def subtype_panels(letters, group, role, noun):
             f"Each subtype's share of the {noun} in each region; a point is a section.",
             {"shares": "enrichment.tsv", "tests": "enrichment_tests.tsv"},
         ),
-        "subtype_genes": (f"The genes that name the subtypes of {noun}.", {"scores": "signature_scores.parquet"}),
+        "subtype_genes": (
+            f"The genes that name the subtypes of {noun}.",
+            {"scores": "signature_scores.parquet"},
+        ),
         "subtype_fractions": (f"Each spot's share of RNA from each subtype of {noun}.", {}),
     }
     for letter, (function, (caption, inputs)) in zip(letters, views.items()):
-        params = {"group": group, "role": role} | ({} if function in ("subtype_umap", "subtype_shares") else SHOWN)
-        subspot_panel(f"4{letter}", "subtypes", caption, params, function, subspots="subspots.parquet", **inputs)
+        params = {"group": group, "role": role} | (
+            {} if function in ("subtype_umap", "subtype_shares") else SHOWN
+        )
+        subspot_panel(
+            f"4{letter}", "subtypes", caption, params, function, subspots="subspots.parquet", **inputs
+        )
 
 
 if SPOT_SAMPLES:
     OUTPUTS["subspots"] += rules.boundary_genes.output
-    subspot_panel("5a", "boundary_niche", "Genes ranked by fold change at the boundary.", genes="boundary_genes.tsv")
-    subspot_panel("5c", "boundary_niche", "The boundary, with its inner and outer rings.", SHOWN, rings="rings.tsv")
+    subspot_panel(
+        "5a", "boundary_niche", "Genes ranked by fold change at the boundary.", genes="boundary_genes.tsv"
+    )
+    subspot_panel(
+        "5c", "boundary_niche", "The boundary, with its inner and outer rings.", SHOWN, rings="rings.tsv"
+    )
     subspot_panel("5h", "boundary_niche", "T-cell genes in the section.", SHOWN, rings="rings.tsv")
     if config["references"]["gene_sets"]:
-        subspot_panel("5b", "boundary_niche", "Gene sets of the boundary's genes.", terms="boundary_gene_sets.tsv")
+        subspot_panel(
+            "5b", "boundary_niche", "Gene sets of the boundary's genes.", terms="boundary_gene_sets.tsv"
+        )
     if config["drugs"]["signatures"]:
         OUTPUTS["subspots"] += rules.drug_connectivity.output
         caption = "Perturbations that most reverse and most mimic the boundary's genes."
@@ -248,11 +261,17 @@ if DECONVOLVED:
     for group, myeloid, fibroblast in zip(spot_groups, ("defg", "hijk"), ("lmno", "pqrs")):
         subtype_panels(myeloid, group, "myeloid", "myeloid cells")
         subtype_panels(fibroblast, group, "fibroblast", "fibroblasts")
-    subspot_panel("5d", "boundary_niche", "Composition of the spots in the three rings.", SHOWN, **with_subspots)
-    subspot_panel("5e", "boundary_niche", "Each subtype's share of the RNA in each ring.", first_group, **with_subspots)
+    subspot_panel(
+        "5d", "boundary_niche", "Composition of the spots in the three rings.", SHOWN, **with_subspots
+    )
+    subspot_panel(
+        "5e", "boundary_niche", "Each subtype's share of the RNA in each ring.", first_group, **with_subspots
+    )
     caption = "Summed probability of the significant ligand-receptor pairs at the boundary."
     subspot_panel("5f", "communication", caption, first_group, **with_subspots, **with_pairs)
-    subspot_panel("5g", "communication", "The strongest ligand families of the main senders.", first_group, **with_pairs)
+    subspot_panel(
+        "5g", "communication", "The strongest ligand families of the main senders.", first_group, **with_pairs
+    )
     subspot_panel(
         "5i",
         "subtypes",

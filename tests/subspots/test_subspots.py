@@ -67,7 +67,7 @@ def test_planted_subtypes_are_found_in_their_regions(subtypes, cell_type, inner,
     table, markers = subtypes
     own = table[table["passed_qc"] & (table["cell_type"] == cell_type)]
     for gene, region in ((inner, "rim"), (outer, "stroma")):
-        marked = markers.query("cell_type == @cell_type and gene == @gene")["subtype"]
+        marked = markers["subtype"][(markers["cell_type"] == cell_type) & (markers["gene"] == gene)]
         assert own["subtype"][own["location"] == region].isin(marked).mean() > 0.85
         assert (
             own["subtype"][own["location"] == {"rim": "stroma", "stroma": "rim"}[region]].isin(marked).mean()

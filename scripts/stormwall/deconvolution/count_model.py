@@ -94,7 +94,7 @@ def _alternate(counts: sparse.csr_matrix, prior: np.ndarray, amounts: np.ndarray
 def _compare(
     observed: np.ndarray, amounts: np.ndarray, profiles: np.ndarray, dispersion: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The expected counts, their weights (mean / variance), and the weighted ratio of observed to expected."""
+    """Expected counts, their weights (mean / variance), and the weighted ratio of observed to expected."""
     mean = amounts @ profiles
     weight = 1 / (1 + mean * dispersion)
     return mean, weight, observed * weight / mean

@@ -30,14 +30,14 @@ DONOR_COLUMNS = ("patient", "donor_id", "donor", "sample", "orig.ident")
 
 @dataclass(frozen=True)
 class Mixtures:
-    """`spots` has the true fractions in obsm (rna, cells); `parts` has each type's true counts in each spot."""
+    """`spots` has the true fractions in obsm (rna, cells); `parts` has each type's true counts per spot."""
 
     spots: AnnData
     parts: AnnData
 
 
 def hold_out(cells: AnnData, rng: np.random.Generator) -> np.ndarray:
-    """Which cells form the reference: half of the donors. A type that this leaves lopsided is halved at random."""
+    """Which cells form the reference: half of the donors. A type left lopsided is halved at random."""
     types = cells.obs["cell_type"].to_numpy()
     column = next((name for name in DONOR_COLUMNS if name in cells.obs), None)
     donors = pd.factorize(cells.obs[column])[0] if column else np.zeros(len(types), int)

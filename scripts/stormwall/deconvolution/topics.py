@@ -46,7 +46,7 @@ def fit_by_topic(
     min_fraction: float = 0.01,
     seed: int = 0,
 ) -> tuple[np.ndarray, pd.DataFrame]:
-    """Spots x types coefficients, and the topics' candidates. `places` has each spot's location and cluster."""
+    """Spots x types coefficients, and the topics' candidates. `places` has location and cluster."""
     types, genes = signatures.means.index, signatures.means.columns
     markers = markers[markers["gene"].isin(genes)]
     if markers.empty:

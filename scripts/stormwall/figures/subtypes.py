@@ -20,7 +20,7 @@ def cottrazm_4c(subspots: str) -> Panel:
     if table.empty:
         raise NotAvailable("too few sub-spots pass QC")
     titles = {"cell_type": "Cell type", "sample": "Section", "location": "Region"}
-    figure, axes = grid(3 * table["group"].nunique(), 60, 78, columns=3)
+    figure, axes = grid(3 * table["group"].nunique(), 60, 84, columns=3)
     views = [(own, column) for _, own in table.groupby("group", sort=False) for column in titles]
     for one, (own, column) in zip(axes, views, strict=True):
         colors = LOCATION_COLORS if column == "location" else colors_for(every[column])
@@ -109,9 +109,8 @@ def subtype_genes(subspots: str, scores: str, group: str, role: str, sample: str
     every = read_result(subspots)
     section = one_section(every[every["group"] == group], sample)["sample"].iloc[0]
     names = _largest(_split(_of_role(every, group, role), role))
-    table = (
-        read_result(scores).query("sample == @section and signature in @names").dropna(subset="expression")
-    )
+    table = read_result(scores).dropna(subset="expression")
+    table = table[(table["sample"] == section) & table["signature"].isin(names)]
     if table.empty:
         raise NotAvailable(f"the subtypes of {ROLE_NAMES[role]} have no marker in {section}")
     figure, axes = grid(table["signature"].nunique(), 58, 50, columns=3)

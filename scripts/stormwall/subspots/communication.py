@@ -22,7 +22,8 @@ LIANA_NAMES = {
 }
 FAMILIES = {
     "COLLAGEN": r"COL\d", "LAMININ": r"LAM[ABC]\d", "MHC-II": r"HLA-D", "MHC-I": r"HLA-[A-G]$",
-    "NOTCH": r"(DLL|JAG|DLK)\d", "GALECTIN": r"LGALS", "COMPLEMENT": r"C[345][AB]?$", "TENASCIN": r"TN(C|N|R|XB)$",
+    "NOTCH": r"(DLL|JAG|DLK)\d", "GALECTIN": r"LGALS", "COMPLEMENT": r"C[345][AB]?$",
+    "TENASCIN": r"TN(C|N|R|XB)$",
 }  # fmt: skip
 FAMILY_PREFIX = re.compile(
     r"ANGPTL|ANGPT|BMP|CCL|CXCL|EFN[AB]|FGF|GDF|IGF|NECTIN|PDGF|SEMA\d|TGFB|THBS|VEGF|WNT|CSF|ICAM|JAM"

@@ -56,7 +56,7 @@ def enrichment_scores(values: np.ndarray, ranks: np.ndarray, member: np.ndarray)
 
 
 def connectivity(signatures: pd.DataFrame, up: list[str], down: list[str]) -> pd.DataFrame:
-    """Per signature, (ES_up - ES_down) / 2 where the two differ in sign, else 0. Negative reverses the query."""
+    """Per signature, (ES_up - ES_down) / 2 where the two differ in sign, else 0. Negative means reversal."""
     genes = signatures.columns.str.upper()
     members = {name: genes.isin([gene.upper() for gene in own]) for name, own in (("up", up), ("down", down))}
     for name, member in members.items():

@@ -58,7 +58,7 @@ def principal_components(
 
 
 def residual_components(counts: sparse.csr_matrix, components: int, seed: int = 0) -> np.ndarray:
-    """PCA of Pearson residuals, in which depth leaves no trace, without the components that noise would give."""
+    """PCA of Pearson residuals, in which depth leaves no trace, without the components of noise."""
     shares = np.asarray(counts.sum(axis=0)) / counts.sum()
 
     def residuals(rows: sparse.csr_matrix) -> np.ndarray:

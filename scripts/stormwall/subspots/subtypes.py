@@ -76,7 +76,7 @@ def choose_genes(paths: Mapping[str, PathLike], settings: Settings) -> tuple[pd.
 
 
 def find_subtypes(paths: Mapping[str, PathLike], settings: Settings) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Every sub-spot with its subtype and UMAP coordinates (none if it fails QC), and the subtypes' markers."""
+    """Every sub-spot with its subtype and UMAP place (none if it fails QC), and the subtypes' markers."""
     overall, by_type = choose_genes(paths, settings)
     tables, for_all = [], []
     for_type: dict[str, list[sparse.csr_matrix]] = {name: [] for name in by_type}
@@ -170,7 +170,7 @@ def merge_alike(counts: sparse.csr_matrix, clusters: np.ndarray) -> np.ndarray:
 def subtype_markers(
     counts: sparse.csr_matrix, depth: np.ndarray, clusters: np.ndarray, genes: pd.Index
 ) -> pd.DataFrame:
-    """Wilcoxon tests within a cell type, best first. Fold changes are of pooled counts, which depth does not bias."""
+    """Wilcoxon tests within a cell type, best first. Folds are of pooled counts, unbiased by depth."""
     tests = marker_genes(_log_shares(counts, depth), clusters, genes)
     for cluster in np.unique(clusters):
         sides = (clusters == cluster, clusters != cluster)
