@@ -14,7 +14,7 @@ dependencies:
   - pytorch
   - pytorch_geometric
   - scanpy
-  - squidpy
+  - squidpy>=1.8
   - statsmodels
   - timm
   - torchvision

@@ -49,7 +49,7 @@ training:
   held_out: 0.06 # share of the tissue, in spatial blocks, up to 20,000 cells
   check_every: 100 # steps between held-out losses and checkpoints
   patience: 2 # stop when this many checks together gain less than min_gain; null runs max_steps
-  min_gain: 0.08
+  min_gain: 0.1
 
 motifs:
   k: 10 # or auto: the largest stable number in k_range

@@ -11,4 +11,4 @@ dependencies:
   - pyarrow
   - safetensors
   - scikit-learn>=1.5
-  - scipy>=1.13
+  - scipy>=1.15

@@ -54,7 +54,7 @@ def start_project(data: Path, project: Path) -> str:
     written = [f"Wrote {project / _SHEETS[sheet][0]}: {len(paths)} found" for sheet, paths in found.items()]
     next_steps = (
         f"Wrote {project / 'config.yaml'}, and {project / 'slurm/config.yaml'} for your cluster's settings.\n"
-        "Fill in patient, tissue (tumor or normal) and group, and choose `markers` in the config. Then, there:\n"
+        "Fill in patient, tissue (tumor or normal) and group; choose `markers` in the config. Then:\n"
         "  stormwall run check\n  stormwall run                  # or: stormwall run --profile slurm"
     )
     return "\n".join([*written, *skipped, next_steps])

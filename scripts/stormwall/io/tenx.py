@@ -54,7 +54,7 @@ def _read_folder(folder: Path, values: bool) -> tuple[sparse.csr_matrix, np.ndar
 
     n_features, n_cells, n_values = io.mminfo(member("matrix.mtx"))[:3]
     check_size(n_cells, n_features, n_values)
-    stored = io.mmread(member("matrix.mtx")).T if values else (n_cells, n_features)
+    stored = io.mmread(member("matrix.mtx"), spmatrix=True).T if values else (n_cells, n_features)
     barcodes = listing("barcodes.tsv", ["barcode"])["barcode"].to_numpy()
     return (
         sparse.csr_matrix(stored, dtype=np.float32),

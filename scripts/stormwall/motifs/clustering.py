@@ -87,7 +87,7 @@ def k_means(points: np.ndarray, k: int, seed: int, starts: int, polish: bool = T
 
 
 def section_mixing(embedding: np.ndarray, sections: np.ndarray) -> float:
-    """The share of a cell's 15 nearest cells that come from other sections, over that share in a perfect mix."""
+    """The share of a cell's 15 nearest that are from other sections, over that in a perfect mix."""
     rows = _at_most(np.arange(len(embedding)), 5000, 0)
     sections = sections[rows]
     expected = 1 - ((np.bincount(sections) / len(sections)) ** 2).sum()

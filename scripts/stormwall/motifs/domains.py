@@ -36,7 +36,7 @@ def smooth(mean: sparse.csr_matrix, values: np.ndarray, hops: int) -> np.ndarray
 def fit_domains(
     embedding: np.ndarray, states: np.ndarray, mean: sparse.csr_matrix, start: np.ndarray, k: int
 ) -> tuple[np.ndarray, int]:
-    """From more than k starting regions, return each state's enrichment in each domain, and the reach in hops.
+    """From over k starting regions, return each state's enrichment in each domain, and the reach.
 
     Starting with too many and merging keeps small regions, which k-means would spend on splitting large ones.
     """

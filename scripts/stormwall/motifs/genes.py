@@ -39,7 +39,8 @@ def missing_genes(own_genes: Sequence[str], model_genes: Sequence[str], most_mis
     missing = sorted(set(model_genes) - set(own_genes))
     if len(missing) > most_missing * len(model_genes):
         raise InputError(
-            f"it lacks {len(missing)} of the model's {len(model_genes)} genes (such as {', '.join(missing[:3])}), "
-            f"and `motifs.max_missing_genes` allows {most_missing:.0%}. Train a model on the shared genes instead."
+            f"it lacks {len(missing)} of the model's {len(model_genes)} genes "
+            f"(such as {', '.join(missing[:3])}), and `motifs.max_missing_genes` allows {most_missing:.0%}. "
+            "Train a model on the shared genes instead."
         )
     return missing

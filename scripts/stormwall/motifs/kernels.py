@@ -94,7 +94,7 @@ def activate(x: np.ndarray, bias: np.ndarray, factors: np.ndarray) -> np.ndarray
     for i in range(x.shape[0]):
         for c in range(x.shape[1]):
             value = x[i, c] + bias[c]
-            # expm1 of the negative part, from a series at 1/32 of it and five doublings: libm does not vectorise.
+            # libm's expm1 does not vectorise: take a series at 1/32 of the value, and double five times.
             small = min(max(value, np.float32(-17)), np.float32(0)) * np.float32(1 / 32)
             series = one
             for order in range(7, 1, -1):
@@ -109,7 +109,7 @@ def activate(x: np.ndarray, bias: np.ndarray, factors: np.ndarray) -> np.ndarray
 
 @kernel
 def dropout_factors(size: int, rate: float, seed: int) -> np.ndarray:
-    """0 with probability `rate`, else 1 / (1 - rate). Hashing the position vectorises; a generator does not."""
+    """0 with probability `rate`, else 1 / (1 - rate). A hash vectorises; a generator does not."""
     factors = np.empty(size, np.float32)
     threshold, kept, key = uint32(rate * 2**32), np.float32(1 / (1 - rate)), uint32(seed)
     for position in range(size):

@@ -17,7 +17,7 @@ def label_cells(
     clusters: dict[str, np.ndarray],
     tissue: str = "tumor",
 ) -> pd.DataFrame:
-    """Each cell's `motif` and `domain`, and whether it is `unfamiliar`: far from every state seen in training."""
+    """Each cell's `motif` and `domain`, and whether it is `unfamiliar`: far from every known state."""
     if "batch_anchors" in clusters:
         embedding = align(embedding, clusters["batch_anchors"], float(clusters["batch_spread"]))
     motifs = nearest(embedding, clusters["motif_centroids"])[0]

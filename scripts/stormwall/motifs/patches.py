@@ -1,4 +1,4 @@
-"""Pieces of a section that fit through the model: random ones to train on, and runs with a halo for inference."""
+"""Pieces of a section that fit through the model: random ones to train on, haloed ones to embed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -28,7 +28,7 @@ History = list[dict[str, float]]
 
 
 class Trainer:
-    """The state of one run. Each patch's randomness follows from the seed and the step, so it resumes exactly."""
+    """The state of one run. All randomness follows from the seed and the step, so it resumes exactly."""
 
     def __init__(
         self,
@@ -153,7 +153,7 @@ def train(
     checkpoint: Path | None = None,
     code_version: str = "",
 ) -> tuple[dict[str, np.ndarray], History]:
-    """Return the weights and the loss curve. A `checkpoint` of the same run is resumed, and removed at the end."""
+    """Return the weights and the loss curve. A `checkpoint` of the same run is resumed, then removed."""
     trainer = Trainer(sections, model, training, seed, device)
     run = _fingerprint(sections, [asdict(model), asdict(training), seed, code_version]) if checkpoint else ""
     if checkpoint and checkpoint.exists():
