@@ -1,0 +1,1 @@
+"""Results in the formats of other programs, under the ids of the input."""

@@ -1,0 +1,82 @@
+"""The motifs, the roles that they were given, and the domains that they form."""
+
+from stormwall.report.content import Chapter, Finding, Weight
+from stormwall.report.run import Run
+from stormwall.report.words import count, counted, listed, percent, plain
+
+ROLE_NAMES = {
+    "tumor": "tumour",
+    "barrier": "fibrotic barrier",
+    "effector": "effector (cytotoxic)",
+    "immune": "other immune",
+    "vascular": "vascular",
+}
+
+
+def chapter(run: Run) -> Chapter:
+    given = run.config["motifs"]["labels"]
+    origin = (
+        f"Here the motifs are the labels in the input's column `{given}`; no model was trained."
+        if given
+        else "A motif is a recurring kind of cell in its neighbourhood, learned from gene expression and "
+        "position with no labels given. A domain is a larger region with its own mixture of motifs."
+    )
+    result = Chapter(
+        "motifs",
+        "Motifs",
+        "Motifs",
+        f"{origin} A motif's name is the marker set that fits it best; its score says how far those genes are "
+        "raised in the motif, in standard deviations. “Mixed” means that no cell type makes up half of it. "
+        "The names are suggestions for a pathologist to confirm.",
+        ("motifs", "atlas"),
+    )
+    if not run.sections:
+        return result
+    if run.samples("tumor"):
+        result.findings.append(_roles(run))
+    flagged = run.rows("atlas/recurrence.tsv", "motif", "flag")
+    if len(flagged):
+        result.findings.append(
+            Finding(
+                Weight.CAUTION,
+                f"{counted(len(flagged), 'motif')} may reflect one patient or batch, not a shared structure.",
+                f"Most cells of {listed(flagged['motif'].unique())} come from a single one.",
+            )
+        )
+    for gap in run.rows("atlas/roles_unfilled.tsv", "kind", "role", "reason").itertuples():
+        if run.samples("tumor"):
+            result.skipped.append((f"The {plain(gap.role)} role among {plain(gap.kind)}s", gap.reason))
+    if not run.config["references"]["gene_sets"]:
+        why = "no gene sets (`references.gene_sets`) were given"
+        result.skipped.append(("Gene sets among each motif's markers", why))
+    columns = {
+        "Tissue": ("tissue", plain),
+        "Domain": ("domain", str),
+        "Cells": ("cells", count),
+        "Mostly made of": ("description", str),
+    }
+    domains = run.rows("motifs/domains.tsv", "domain")
+    result.add_table("The domains.", domains, "motifs/domains.tsv", columns)
+    return result
+
+
+def _roles(run: Run) -> Finding:
+    motifs = run.rows("motifs/motifs.tsv", "motif")
+    cells = motifs[motifs["tissue"] == "tumor"].set_index("motif")["cells"]
+    parts = [
+        f"{name} {percent(cells.reindex(labels).sum() / cells.sum())} ({listed(labels)})"
+        for role, name in ROLE_NAMES.items()
+        if (labels := run.role(role))
+    ]
+    roles = run.rows("atlas/roles.tsv", "kind", "source")
+    from_markers = (roles.loc[roles["kind"] == "motif", "source"] == "markers").any()
+    where = "tumour section" if len(run.samples("tumor")) == 1 else "tumour sections"
+    return Finding(
+        Weight.DESCRIBED,
+        f"The cells of the {where} fall into {counted(len(cells), 'motif')}.",
+        f"As shares of all cells: {'; '.join(parts)}." if parts else "None of them could be given a role.",
+        "Roles come from marker genes, not from morphology, and the barrier's results rest on them. "
+        "Please compare them with the tissue."
+        if from_markers
+        else "The roles were set in the config." * bool(parts),
+    )
