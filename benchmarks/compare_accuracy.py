@@ -17,18 +17,15 @@ import pandas as pd
 
 from stormwall.compare.controls import pca_embedding
 from stormwall.compare.fits import SectionFit, by_section, cluster_cells, load_fit, save_fits
+from stormwall.defaults import WORKFLOW_ROOT, full_config
 from stormwall.graph.spatial import spatial_graph
 from stormwall.io.qc import clean_section
 from stormwall.io.sections import read_section
 from stormwall.motifs.inputs import prepare_input
-from stormwall.settings import read_yaml
 from stormwall.simulate.cohort import write_cohort
 from stormwall.simulate.regions import LAYOUTS, N_REGIONS, simulate_regions
 
-ROOT = Path(__file__).resolve().parent.parent
-CONFIG = {}
-for file in (ROOT / "config/config.yaml", *ROOT.glob("config/parts/compare.yaml")):
-    CONFIG |= read_yaml(file)
+CONFIG = full_config({})
 SIMULATION_SEED, REFERENCE_STEPS = 7, 300
 # The scale that a tissue is judged at, its column of true labels, and the number of clusters.
 TISSUES = {
@@ -108,7 +105,7 @@ def score(tissue, sections, paths):
     from stormwall.compare.scoring import Section, score_cohort
 
     scale, column, _ = TISSUES[tissue]
-    markers = read_marker_file(ROOT / "config/markers/colorectal.yaml").cell_types
+    markers = read_marker_file(WORKFLOW_ROOT / "config/markers/colorectal.yaml").cell_types
 
     def cohort():
         for number, cells in enumerate(sections):

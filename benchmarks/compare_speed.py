@@ -13,7 +13,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from stormwall.defaults import WORKFLOW_ROOT, full_config
+
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"
 )
@@ -23,13 +24,9 @@ def run_peer(peer, path, copies):
     from stormwall.compare.peers import fit_peer, peer_input
     from stormwall.io.qc import clean_section
     from stormwall.io.sections import read_section
-    from stormwall.settings import read_yaml
 
-    defaults = {}
-    for file in (ROOT / "config/config.yaml", *ROOT.glob("config/parts/compare.yaml")):
-        defaults |= read_yaml(file)
     sections = peer_input([clean_section(read_section(path))[0] for _ in range(copies)])
-    fit_peer(peer, sections, {"domain": 6}, defaults["compare"]["settings"][peer], seed=42)
+    fit_peer(peer, sections, {"domain": 6}, full_config({})["compare"]["settings"][peer], seed=42)
 
 
 def command(method, path, copies, folder):
@@ -38,7 +35,17 @@ def command(method, path, copies, folder):
     names = [f"S{number}" for number in range(copies)]
     (folder / "samples.tsv").write_text("sample\tpath\n" + "".join(f"{name}\t{path}\n" for name in names))
     targets = [f"results/cells/{name}.parquet" for name in names]
-    snakemake = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "-d", folder, "-c", "1"]
+    snakemake = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        "-s",
+        WORKFLOW_ROOT / "Snakefile",
+        "-d",
+        folder,
+        "-c",
+        "1",
+    ]
     return [*snakemake, *targets, "--config", "samples=samples.tsv", "device=cpu"]
 
 

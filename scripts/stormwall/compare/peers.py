@@ -22,7 +22,7 @@ _MODULES = {"graphst": "GraphST", "spagcn": "SpaGCN", "spaceflow": "SpaceFlow", 
 def require_peer(peer: str) -> None:
     if find_spec(_MODULES.get(peer, peer)) is None:
         raise InputError(
-            f"the peer {peer} is not installed. Run with `--sdm conda`, or install what envs/{peer}.yaml lists."
+            f"{peer} is not installed. Run with `--sdm conda`, or install what envs/{peer}.yaml lists."
         )
 
 

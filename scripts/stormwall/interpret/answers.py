@@ -79,13 +79,13 @@ def checked_answer(
     shown = json.dumps(evidence, ensure_ascii=False) + " " + context
     if foreign := unsupported_symbols(f"{answer['name']} {answer['description']}", shown, panel):
         raise Rejected(
-            f"the text cites {', '.join(foreign)}, not in the evidence; name no other gene, and spell out abbreviations"
+            f"the text cites {', '.join(foreign)}, not in the evidence; spell out any abbreviation"
         )
     return answer | {"genes": list(dict.fromkeys(markers[gene.upper()] for gene in answer["genes"]))}
 
 
 def unsupported_symbols(prose: str, shown: str, panel: Collection[str]) -> list[str]:
-    """Words that are a gene of the panel, or look like any gene's symbol, and that the model was not shown."""
+    """Words that the model was not shown, and that are a gene of the panel or look like a gene's symbol."""
     seen = {word.upper() for word in _WORD.findall(shown)}
     numbered = {gene.upper() for gene in panel if re.search(r"\d", gene)}
 
@@ -98,7 +98,8 @@ def unsupported_symbols(prose: str, shown: str, panel: Collection[str]) -> list[
             return True
         if word in panel or symbol in numbered:
             return False
-        if len(parts := _WORD.findall(word.replace("-", " "))) > 1:
+        # CD8-T is two words, but the pieces of PD-L1 are too short to be judged alone.
+        if len(parts := _WORD.findall(word.replace("-", " "))) > 1 and max(map(len, parts)) > 2:
             return all(map(supported, parts))
         return symbol in _NOT_GENES or not _LIKE_A_SYMBOL.fullmatch(word)
 

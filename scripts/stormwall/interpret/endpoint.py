@@ -51,7 +51,8 @@ class Endpoint:
         if reply.status_code in (401, 403):
             # The body is left out: some services quote part of the key in it.
             raise InputError(
-                f"{self._url} refused the request ({reply.status_code}). Check the key in ${self._settings['key_variable']}."
+                f"{self._url} refused the request ({reply.status_code}). "
+                f"Check the key in ${self._settings['key_variable']}."
             )
         if reply.status_code != 200:
             raise InputError(f"{self._url} answered {reply.status_code}: {self._hidden(reply.text)[:300]}")

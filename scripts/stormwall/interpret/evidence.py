@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stormwall.atlas.describe import top_markers
+from stormwall.atlas.top_markers import top_markers
 
 _TERMS, _PROGRAMS, _NEIGHBOURS, _NEIGHBOUR_MARKERS = 5, 4, 3, 5
 
