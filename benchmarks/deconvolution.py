@@ -4,12 +4,14 @@ python benchmarks/deconvolution.py DATA [METHOD ...]
 
 DATA/mixtures holds spots.h5ad, reference.h5ad, truth.tsv, truth_rna.tsv and regions.tsv. The peers need
 `pip install rctd-py flashdeconv`, and rctd-py needs a network or benchmarks/rctd_tables.py.
-A time runs from raw reference cells and spots in memory to fractions, on one thread.
+A time runs from raw reference cells and spots in memory to fractions, on one thread. It is the median of up to
+five runs, after a first call that loads compiled code.
 """
 
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 import pandas as pd
 from anndata import AnnData, read_h5ad
@@ -52,11 +54,13 @@ for name in names:
         torch.set_num_threads(1)
     else:
         METHODS[name](spots[::25].copy(), cells)  # imports and compiling are not timed
+    times = []
     with threadpool_limits(1):
-        start = time.process_time()
-        fractions = METHODS[name](spots, cells)
-        seconds = time.process_time() - start
-    rows[name] = {"cpu_s": seconds} | summary_metrics(fractions, rna, true_cells, summarize(cells))
+        while len(times) < 5 and sum(times) < 5:
+            start = time.process_time()
+            fractions = METHODS[name](spots, cells)
+            times.append(time.process_time() - start)
+    rows[name] = {"cpu_s": median(times)} | summary_metrics(fractions, rna, true_cells, summarize(cells))
 table = pd.DataFrame(rows).T
 table.insert(1, "times_ours", table["cpu_s"] / table.loc["counts", "cpu_s"])
 print(table.round(4).to_string())

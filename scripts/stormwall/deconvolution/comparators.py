@@ -58,6 +58,8 @@ def read_other_fractions(path: PathLike, truth: pd.DataFrame) -> pd.DataFrame:
     amounts = table.set_index(table.columns[0])[types] if table.columns[0] not in types else None
     if amounts is None or amounts.index.has_duplicates or not amounts.index.isin(truth.index).any():
         raise InputError(f"{path}: the first column must name each mixture once, like {truth.index[0]}.")
+    if np.isinf(amounts.to_numpy(float)).any():
+        raise InputError(f"{path} holds an infinite amount.")
     if (missing := (~truth.index.isin(amounts.index)).sum()) > 0:
         log.warning("%s lacks %d spots; they are scored as even mixtures", path, missing)
     return as_fractions(amounts.reindex(truth.index).fillna(0).clip(lower=0))

@@ -3,15 +3,15 @@
 A reference comes from other patients and another platform. Three steps close that gap:
 a per-gene platform effect is read from the section's total; the spots are fitted; then profiles and
 amounts are refitted in turn, with the reference as the profiles' prior. The rules are multiplicative
-updates, so every step is a few matrix products over a block of spots.
+updates, compiled so that the counts stay sparse and a spot's work stays in the processor's cache.
 """
 
+import numba
 import numpy as np
 from scipy import sparse
 
-BLOCK_SPOTS = 64  # with 2,000 genes, a block's arrays stay in the processor's cache
-WARM_UP_ROUNDS, ADAPTING_ROUNDS, FINAL_ROUNDS = 8, 12, 4
-STEPS_PER_ROUND = 2
+OPENING_STEPS, SETTLING_STEPS = 6, 6
+ROUNDS, STEPS_PER_ROUND = 12, 2
 OVER_RELAXATION = 1.5
 PLATFORM_SHRINKAGE = 0.8  # the section's total also differs from the reference for biological reasons
 PRIOR_COUNTS = 3.0  # the gamma shape of a gene's departure from the reference in one cell type
@@ -25,8 +25,8 @@ def fit_count_model(
 ) -> np.ndarray:
     """Spots x types RNA fractions, from spots x genes counts and positive types x genes profiles."""
     profiles = profiles / profiles.sum(axis=1, keepdims=True)
-    totals = np.asarray(counts.sum(axis=0, dtype=float)).ravel()
-    depth = np.asarray(counts.sum(axis=1, dtype=float))
+    totals = np.asarray(counts.sum(axis=0), dtype=float).ravel()
+    depth = np.asarray(counts.sum(axis=1), dtype=float)
     chosen = informative_genes(profiles, genes)
     overall = section_composition(totals[chosen], profiles[:, chosen])
     profiles = profiles * ((totals + 1) / (overall @ profiles + 1)) ** PLATFORM_SHRINKAGE
@@ -34,11 +34,12 @@ def fit_count_model(
 
     # All other genes become one, so that a type's amount stays its share of the whole transcriptome.
     selected = counts[:, chosen]
-    others = depth - np.asarray(selected.sum(axis=1, dtype=float))
+    others = np.maximum(depth - np.asarray(selected.sum(axis=1)), 0)
     observed = sparse.hstack([selected, sparse.csr_matrix(others)], format="csr", dtype=np.float32)
     prior = np.column_stack([profiles[:, chosen], 1 + 1e-9 - profiles[:, chosen].sum(axis=1)])
     start = np.maximum(depth, 1) * (overall / overall.sum() + 0.1 / len(overall))
-    rna = _alternate(observed, prior.astype(np.float32), start.astype(np.float32), adapt).astype(float)
+    prior, start = (np.ascontiguousarray(values, np.float32) for values in (prior, start))
+    rna = _alternate(observed, prior, start, adapt).astype(float)
     return rna / rna.sum(axis=1, keepdims=True)
 
 
@@ -62,39 +63,72 @@ def section_composition(totals: np.ndarray, profiles: np.ndarray) -> np.ndarray:
 
 
 def _alternate(counts: sparse.csr_matrix, prior: np.ndarray, amounts: np.ndarray, adapt: bool) -> np.ndarray:
-    blocks = [
-        (counts[first : first + BLOCK_SPOTS], amounts[first : first + BLOCK_SPOTS])
-        for first in range(0, len(amounts), BLOCK_SPOTS)
-    ]
     profiles, dispersion = prior, np.full(prior.shape[1], DISPERSION_START, np.float32)
-    for round_number in range(WARM_UP_ROUNDS + ADAPTING_ROUNDS + FINAL_ROUNDS):
-        adapting = adapt and 0 <= round_number - WARM_UP_ROUNDS < ADAPTING_ROUNDS
-        sparsity = SPARSITY if round_number >= 3 else 0.0
-        gains, exposures = np.zeros_like(prior), np.zeros_like(prior)
-        excess, scale = np.zeros_like(dispersion), np.zeros_like(dispersion)
-        for block, own in blocks:
-            observed = block.toarray()
-            for _ in range(STEPS_PER_ROUND):
-                _, weight, ratio = _compare(observed, own, profiles, dispersion)
-                penalty = sparsity / (own + SPARSITY_SCALE * own.sum(axis=1, keepdims=True))
-                own *= (ratio @ profiles.T / (weight @ profiles.T + penalty)) ** OVER_RELAXATION
-                np.maximum(own, 1e-3, out=own)  # a multiplicative update could never leave zero
-            if adapting:
-                mean, weight, ratio = _compare(observed, own, profiles, dispersion)
-                gains += own.T @ ratio
-                exposures += own.T @ weight
-                excess += (((observed - mean) ** 2 - mean) * weight**2).sum(axis=0)
-                scale += ((mean * weight) ** 2).sum(axis=0)
-        if adapting:
+
+    def improve(steps: int, sparsity: float = SPARSITY) -> tuple[np.ndarray, ...]:
+        arrays = counts.indptr, counts.indices, counts.data
+        return _improve_spots(*arrays, amounts, profiles, dispersion, steps, sparsity)
+
+    improve(OPENING_STEPS, sparsity=0.0)
+    improve(SETTLING_STEPS)
+    for _ in range(ROUNDS):
+        gains, exposures, excess, scale = improve(STEPS_PER_ROUND)
+        if adapt:
             profiles = prior * (profiles * gains + PRIOR_COUNTS) / (prior * exposures + PRIOR_COUNTS)
             dispersion = np.clip(excess / (scale + 1e-12), *DISPERSION_RANGE)
+    improve(SETTLING_STEPS)
     return amounts * profiles.sum(axis=1)
 
 
-def _compare(
-    observed: np.ndarray, amounts: np.ndarray, profiles: np.ndarray, dispersion: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Expected counts, their weights (mean / variance), and the weighted ratio of observed to expected."""
-    mean = amounts @ profiles
-    weight = 1 / (1 + mean * dispersion)
-    return mean, weight, observed * weight / mean
+@numba.njit(cache=True, fastmath=True, error_model="numpy")
+def _improve_spots(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    data: np.ndarray,
+    amounts: np.ndarray,
+    profiles: np.ndarray,
+    dispersion: np.ndarray,
+    steps: int,
+    sparsity: float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Update `amounts` in place. Returns the sums over spots from which profiles and dispersions follow.
+
+    A gene's weight is its mean over its variance; its ratio is observed over expected, times the weight.
+    """
+    types, genes = profiles.shape
+    gains, exposures = np.zeros_like(profiles), np.zeros_like(profiles)
+    excess, scale = np.zeros_like(dispersion), np.zeros_like(dispersion)
+    observed, mean = np.zeros_like(dispersion), np.zeros_like(dispersion)
+    weight, ratio = np.zeros_like(dispersion), np.zeros_like(dispersion)
+    one = np.float32(1)
+    for spot in range(len(amounts)):
+        observed[:] = 0
+        for entry in range(indptr[spot], indptr[spot + 1]):
+            observed[indices[entry]] = data[entry]
+        for step in range(steps):
+            mean[:] = 0
+            for kind in range(types):
+                amount = amounts[spot, kind]
+                for gene in range(genes):
+                    mean[gene] += amount * profiles[kind, gene]
+            for gene in range(genes):
+                precision = one / (mean[gene] * (one + mean[gene] * dispersion[gene]))
+                weight[gene], ratio[gene] = mean[gene] * precision, observed[gene] * precision
+            total = amounts[spot].sum()
+            for kind in range(types):
+                amount, pull, reach = amounts[spot, kind], np.float32(0), np.float32(0)
+                for gene in range(genes):
+                    pull += ratio[gene] * profiles[kind, gene]
+                    reach += weight[gene] * profiles[kind, gene]
+                if step == steps - 1:
+                    for gene in range(genes):
+                        gains[kind, gene] += amount * ratio[gene]
+                        exposures[kind, gene] += amount * weight[gene]
+                factor = pull / (reach + sparsity / (amount + SPARSITY_SCALE * total))
+                # A multiplicative update could never leave zero.
+                amounts[spot, kind] = max(amount * factor**OVER_RELAXATION, 1e-3)
+        for gene in range(genes):
+            error, squared_weight = observed[gene] - mean[gene], weight[gene] * weight[gene]
+            excess[gene] += (error * error - mean[gene]) * squared_weight
+            scale[gene] += mean[gene] * mean[gene] * squared_weight
+    return gains, exposures, excess, scale

@@ -167,8 +167,9 @@ def summarize(cells: anndata.AnnData, roles: Mapping[str, list[str]] | None = No
 def assign_roles(means: pd.DataFrame, named: Mapping[str, list[str]]) -> pd.Series:
     """Tumour types go by their name and the others by markers, unless the user names them."""
     roles = pd.Series("other", index=means.index)
+    symbols = means.columns.str.upper()
     for role, genes in ROLE_MARKERS.items():
-        level = np.log1p(means.loc[:, means.columns.str.upper().isin(genes)]).mean(axis=1)
+        level = np.log1p(means.loc[:, symbols.isin(genes)]).mean(axis=1)
         if not named.get(role) and level.max() > 0.5:
             roles[level > 0.7 * level.max()] = role
     if not named.get("tumor"):

@@ -1,18 +1,20 @@
 """The immune-exclusion score of bulk tumours, and its relation to T-cell infiltration."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from stormwall.errors import InputError, NotAvailable
+from stormwall.errors import InputError, NotAvailable, about
 from stormwall.io.files import PathLike
 from stormwall.io.rows import read_rows
 from stormwall.survival.barcodes import is_primary_tumor, patient_of
 from stormwall.survival.screen import strata
 
 MIN_GENES, MIN_PATIENTS = 3, 6
+NUMBER = re.compile(r"[+−-]?[\d.,]*\d([eE][+-]?\d+)?")
 INFILTRATION_MARKERS = {
     "Lymphocytes (markers)": ["CD2", "CD3D", "CD3E", "CD3G", "CD79A", "MS4A1", "CD19", "NKG7"],
     "CD8 T cells (markers)": ["CD8A", "CD8B", "GZMK", "GZMA", "PRF1"],
@@ -53,12 +55,10 @@ def read_infiltration(path: PathLike) -> pd.DataFrame:
     rows = read_rows(path)
     measures = {}
     for position, name in enumerate(rows.columns[1:], start=1):
-        numeric = [cells[position].lstrip("+-−.,")[:1].isdigit() for cells in rows.cells if cells[position]]
-        if any(numeric) and not any(cells[position].count("-") > 2 for cells in rows.cells):
-            try:
+        numeric = [bool(NUMBER.fullmatch(cells[position])) for cells in rows.cells]
+        if sum(numeric) > len(numeric) / 4:
+            with about(str(path)):
                 measures[name] = rows.numbers(name)
-            except InputError as error:
-                raise InputError(f"{path}: {error}") from error
     if not measures:
         raise InputError(
             f"{path} needs patients in its first column, and then at least one column of numbers."
@@ -72,7 +72,7 @@ def compare_infiltration(scores: pd.Series, infiltration: pd.DataFrame) -> tuple
     """A row per patient and measure; and per measure, rank-sum and Spearman tests against the score."""
     patients = pd.DataFrame({"ie_score": scores, "stratum": strata(scores.to_numpy(), "median")})
     values = infiltration.rename_axis("patient").reset_index().melt("patient", var_name="measure")
-    values = values.dropna().join(patients, on="patient", how="inner")
+    values = values[np.isfinite(values["value"].astype(float))].join(patients, on="patient", how="inner")
     tests = []
     for measure, own in values.groupby("measure", sort=False):
         low, high = (own["value"][own["stratum"] == name] for name in ("low", "high"))
