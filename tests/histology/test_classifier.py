@@ -1,6 +1,7 @@
 import dataclasses
 
 import numpy as np
+import openslide
 import pandas as pd
 import PIL.Image
 import pytest
@@ -175,6 +176,14 @@ def test_windows_equal_training_patches_of_the_same_place(tmp_path):
     cut = np.empty((tissue.sum(), 20, 20, 3), np.uint8)
     cut_patches(image, 40 * (np.concatenate(blocks)[:, ::-1] + 0.5), 40, cut)
     assert len(blocks) == 4 and np.array_equal(windows, cut)
+
+
+def test_windows_of_a_nearly_matching_scanner_are_its_own_pixels(tmp_path):
+    slide(tmp_path / "a.svs", 0)
+    blocks, reference = window_blocks(np.ones((13, 13), bool)), openslide.OpenSlide(tmp_path / "a.svs")
+    (windows,) = read_windows(open_image(tmp_path / "a.svs"), blocks, 80.16, 80)
+    for window, corner in zip(windows, np.rint(80.16 * blocks[0][:, ::-1]).astype(int).tolist(), strict=True):
+        assert np.array_equal(window, reference.read_region(corner, 0, (80, 80)).convert("RGB"))
 
 
 def test_a_saved_model_maps_a_new_patient_alike_at_both_resolutions(trained, tmp_path):

@@ -78,7 +78,7 @@ def _kaplan_meier_panel(
     figure, axes = new_figure(10 + 58 * len(tests), 72, 2, len(tests), **layout)
     for (_, test), (upper, lower) in zip(tests.iterrows(), axes.T, strict=True):
         draw_kaplan_meier(upper, lower, curves[curves["group"] == test["group"]], test, endpoint)
-        upper.set_title(f"{title}\n{test['group']} (n = {test['n']}, {test['events']} events)")
+        upper.set_title(f"{title}\n{test['group']} (n = {test['n']}, events = {test['events']})")
     statistics = ["group", "n", "hr", "ci_low", "ci_high", "logrank_p", "tertile_logrank_p"]
     return figure, curves.merge(tests[statistics], on="group", suffixes=("", "_of_hr"))
 
@@ -143,7 +143,7 @@ def storm_5f(tests: str) -> Panel:
     ticks = [tick for tick in steps if low <= tick <= high]
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.set_title(f"Stage III/IV (n = {table['cox_n'].max()}, {table['cox_events'].max()} events)")
+    axes.set_title(f"Stage III/IV (n = {table['cox_n'].max()}, events = {table['cox_events'].max()})")
     return figure, table
 
 

@@ -27,7 +27,7 @@ def read_windows(
         top, left = corner = positions.min(axis=0)
         rows, columns = (positions.max(axis=0) - corner + 1).tolist()
         x, y, width, height = np.array([left, top, columns, rows]) * step_px
-        pixels = image.read(x, y, width, height, (columns * window_px, rows * window_px))
+        pixels = image.read(x, y, width, height, (columns * window_px, rows * window_px), window_px)
         row, column = (positions - corner).T
         return pixels.reshape(rows, window_px, columns, window_px, 3)[row, :, column]
 

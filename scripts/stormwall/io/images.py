@@ -63,7 +63,13 @@ class Image(ABC):
         return round(ratio) if whole else ratio
 
     def read(
-        self, x: float, y: float, width: float, height: float, size: tuple[int, int] | None = None
+        self,
+        x: float,
+        y: float,
+        width: float,
+        height: float,
+        size: tuple[int, int] | None = None,
+        window: int = 1,
     ) -> np.ndarray:
         """A box as uint8 RGB (maybe read-only), resampled to `size` (width, height), white outside."""
         columns, rows = size or (round(width), round(height))
@@ -74,7 +80,9 @@ class Image(ABC):
         side = max(1, int(READ_SIDE_PX * shrink / max(step_x, step_y)))
         with _as_input_error():
             if max(rows, columns) <= side:
-                return self._read_scaled(level, np.array([x, y, width, height]) / shrink, (columns, rows))
+                return self._read_scaled(
+                    level, np.array([x, y, width, height]) / shrink, (columns, rows), window
+                )
             pixels = np.empty((rows, columns, 3), np.uint8)
             for top, left in product(range(0, rows, side), range(0, columns, side)):
                 down, across = min(side, rows - top), min(side, columns - left)
@@ -84,10 +92,12 @@ class Image(ABC):
                 )
             return pixels
 
-    def _read_scaled(self, level: int, box: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    def _read_scaled(self, level: int, box: np.ndarray, size: tuple[int, int], window: int = 1) -> np.ndarray:
         corner, extent = box.round(6).reshape(2, 2)
         low, high = np.floor(corner).astype(int), np.ceil((corner + extent).round(5)).astype(int)
-        return resample(self._read_padded(level, *low.tolist(), *high.tolist()), corner - low, extent, size)
+        return resample(
+            self._read_padded(level, *low.tolist(), *high.tolist()), corner - low, extent, size, window
+        )
 
     def _read_padded(self, level: int, left: int, top: int, right: int, bottom: int) -> np.ndarray:
         width, height = self.level_sizes[level]
