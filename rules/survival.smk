@@ -1,9 +1,7 @@
+include: "lookups/survival.smk"
+
+
 SURVIVAL = config["survival"]
-
-
-def survival_files(key):
-    entries = SURVIVAL[key] or []
-    return [fetched(entry) for entry in ([entries] if isinstance(entries, str) else entries)]
 
 
 SURVIVAL_INPUTS = {key: survival_files(key) for key in ("expression", "clinical", "gene_map")}
@@ -93,11 +91,6 @@ rule biomarker_survival:
         seed=config["seed"],
     script:
         "../scripts/biomarker_survival.py"
-
-
-def survival_panel(name, source, outputs, caption, **params):
-    inputs = {key: getattr(source.output, key) for key in outputs}
-    panel(name, "survival", "survival", caption=caption, inputs=inputs, params=params)
 
 
 if SURVIVAL_INPUTS["clinical"]:
