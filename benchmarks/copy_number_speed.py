@@ -2,7 +2,8 @@
 
 OMP_NUM_THREADS=1 PYTHONPATH=scripts python benchmarks/copy_number_speed.py
 
-Each contender runs in a process of its own, so that its peak memory can be read.
+Each contender runs in a process of its own, so that its peak memory can be read. `whole_call` is all of
+the default boundary call without an image: clusters, UMAP, copy number and labels.
 """
 
 import resource
@@ -17,6 +18,8 @@ from scipy.cluster import hierarchy
 
 from stormwall.boundary.copy_number import copy_number, infercnv_copy_number
 from stormwall.boundary.genome import informative_genes, order_genes
+from stormwall.boundary.section import find_boundary
+from stormwall.defaults import full_config
 from stormwall.graph.lattice import lattice_adjacency
 
 GENES = 18_000
@@ -41,6 +44,12 @@ def paper(spots, reference):
     infercnv_copy_number(spots.X, order_genes(spots.var, np.ones(GENES, bool)), reference)
 
 
+def whole_call(spots, _):
+    spots.obsp["lattice"] = lattice_adjacency(spots.obsm["spatial"])
+    spots.obs["total_counts"] = np.asarray(spots.X.sum(axis=1)).ravel()
+    find_boundary(spots, full_config({})["boundary"])
+
+
 def peer(spots, reference):
     spots.X.data = np.log2(1 + spots.X.data)
     baseline = np.asarray(spots.X[reference].mean(axis=0))
@@ -54,7 +63,7 @@ def measure(name, path):
     spots = anndata.read_h5ad(path)
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     start = time.process_time()
-    {"default": default, "paper": paper, "peer": peer}[name](
+    {"default": default, "paper": paper, "whole_call": whole_call, "peer": peer}[name](
         spots, (spots.obs["region"] == "stroma").to_numpy()
     )
     own, workers = (resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
@@ -71,9 +80,9 @@ if __name__ == "__main__":
                 name: subprocess.check_output(
                     [sys.executable, __file__, name, f"{folder}/spots.h5ad"]
                 ).split()
-                for name in ("simulate", "peer", "default", "paper")
+                for name in ("simulate", "peer", "default", "paper", "whole_call")
             }
-        for name in ("peer", "default", "paper"):
+        for name in ("peer", "default", "paper", "whole_call"):
             seconds, gigabytes = map(float, printed[name])
             print(
                 f"{name}: {seconds:.1f} CPU-s, {gigabytes:.2f} GB, {float(printed['peer'][0]) / seconds:.1f}x"

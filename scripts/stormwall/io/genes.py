@@ -42,12 +42,13 @@ def read_gene_positions(path: PathLike) -> pd.DataFrame:
         table = read_table(path, PLACE, ("start", "end"), _ALIASES, optional=("gene", "gene_id"))
         if "gene" not in table and "gene_id" not in table:
             table = table.rename(columns={table.columns.drop(PLACE)[0]: "gene"} if table.shape[1] > 3 else {})
-    table = table.reindex(columns=["gene", "gene_id", *PLACE], fill_value="").dropna()
+    table = table.reindex(columns=["gene", "gene_id", *PLACE], fill_value="")
+    table = table[np.isfinite(table[["start", "end"]].astype(float)).all(axis=1)].copy()
     is_id = table["gene"].str.fullmatch(ENSEMBL_ID).astype(bool)
     table.loc[is_id, "gene_id"], table.loc[is_id, "gene"] = table.loc[is_id, "gene"], ""
     table["gene_id"] = _without_version(table["gene_id"])
     table["chromosome"] = table["chromosome"].str.replace("^chr", "", case=False, regex=True)
-    table = table[(table["gene"] != "") | (table["gene_id"] != "")]
+    table = table[((table["gene"] != "") | (table["gene_id"] != "")) & (table["chromosome"] != "")]
     if table.empty:
         raise InputError(f"{path} lists no gene with a name and a position")
     return table.astype({"start": np.int64, "end": np.int64}).reset_index(drop=True)
