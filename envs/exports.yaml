@@ -12,4 +12,6 @@ dependencies:
   - pillow
   - pyarrow
   - scipy>=1.13
-  - spatialdata>=0.6
+  - pip
+  - pip:
+      - spatialdata>=0.9

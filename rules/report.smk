@@ -31,7 +31,8 @@ rule assemble_figure:
         code=code("assemble_figure"),
         letters=lambda wildcards: list(PAPER_FIGURES[wildcards.figure]),
         caption=lambda wildcards: " ".join(
-            f"({letter}) {PANELS[name]['caption']}" for letter, name in PAPER_FIGURES[wildcards.figure].items()
+            f"({letter}) {PANELS[name]['caption']}"
+            for letter, name in PAPER_FIGURES[wildcards.figure].items()
         ),
         simulated=config["simulated"],
     script:
@@ -63,7 +64,9 @@ rule write_report:
     params:
         code=code_hash(ROOT / "scripts/write_report.py", *ROOT.glob("scripts/stormwall/report/assets/*")),
         settings=config,
-        sections={name: {key: row[key] for key in ("patient", "tissue", "group")} for name, row in SAMPLES.items()},
+        sections={
+            name: {key: row[key] for key in ("patient", "tissue", "group")} for name, row in SAMPLES.items()
+        },
         spot_sections=list(SPOT_SAMPLES),
         panels={name: {key: spec[key] for key in ("target", "caption")} for name, spec in PANELS.items()},
         snakemake_version=snakemake_version,

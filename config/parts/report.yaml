@@ -1,5 +1,5 @@
 exports:
-  spatialdata: false # also write each section as a SpatialData store; needs `pip install spatialdata`
+  spatialdata: false # also write each section as a SpatialData store; needs spatialdata 0.9 or later
 
 report:
   title: null # null names the report after the working directory

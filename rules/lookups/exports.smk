@@ -4,4 +4,6 @@ LABEL_TABLES = ["results/motifs/motifs.tsv", "results/motifs/domains.tsv", "resu
 
 def result_if(pattern, samples):
     """An input that only these samples have."""
-    return lambda wildcards: expand(pattern, sample=wildcards.sample)[0] if wildcards.sample in samples else []
+    return lambda wildcards: (
+        expand(pattern, sample=wildcards.sample)[0] if wildcards.sample in samples else []
+    )

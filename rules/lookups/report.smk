@@ -11,7 +11,9 @@ def panel_files(panels, suffix):
 
 def report_sources():
     """What the report may read: this run's results, and nothing left over from another config."""
-    analyses = [target for target in TARGETS if target not in {*OPT_IN, "check", "exports", "figures", "report"}]
+    analyses = [
+        target for target in TARGETS if target not in {*OPT_IN, "check", "exports", "figures", "report"}
+    ]
     files = [str(file) for target in analyses for file in OUTPUTS[target]]
     files += panel_files(PANELS, "png") + panel_files(PANELS, "tsv")
     if SAMPLES:

@@ -1,11 +1,13 @@
 import csv
 import json
+from importlib import metadata
 
 import anndata
 import numpy as np
 import pandas as pd
 import pytest
 import shapely
+from packaging.version import Version
 from scipy import sparse
 
 from stormwall.exports import qupath, tenx
@@ -137,3 +139,19 @@ def test_pooled_labels_return_to_the_inputs_own_bins():
     assert len(spread) == 42**2 - 49
     assert "bin_6_6" not in spread
     assert (spread == obs.loc[spread.index, "array_col"] // 7).all()
+
+
+def test_a_spatialdata_store_joins_its_table_to_its_circles(section, tmp_path):
+    installed = next(iter(metadata.distributions(name="spatialdata")), None)
+    if not installed or Version(installed.version) < Version("0.9"):
+        pytest.skip("spatialdata 0.9 or later is not installed")
+    from spatialdata import read_zarr
+
+    layers = {"motif": disc_layer(section)}
+    add_layers(section, layers)
+    section.obs["cell area"] = 1.0
+    write_cell_folder(tmp_path, section, layers, Alignment(np.eye(2, 3)), spatialdata=True)
+    store = read_zarr(tmp_path / "cells.zarr")
+    assert list(store["table"].obs["element_id"]) == list(store["cells"].index) == list(section.obs_names)
+    assert store["cells"].geometry["0001"].coords[0] == (0, 10)
+    assert store["table"].X[1, 1] == 3

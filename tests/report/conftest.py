@@ -27,7 +27,7 @@ def make_run(tmp_path):
 
 @pytest.fixture
 def halves(make_run):
-    """A run of one stained section, 4 x 2 mm: the first label lies left, in red, and the second right, in blue."""
+    """A run of one stained section, 4 x 2 mm, whose left half is a red motif and whose right a blue one."""
 
     def make(cells=2000, sample="S1", labels=("M0", "M1"), gene="KRT8", config=None):
         xy = np.random.default_rng(0).uniform([0, 0], [4000, 2000], (cells, 2))

@@ -43,6 +43,14 @@ def test_panels_stay_in_order_on_the_page_apart_and_legible(sizes):
             assert a.left + a.width < b.left or a.top + a.height < b.top
 
 
+def test_panels_shrink_together_only_to_save_a_page():
+    (page,) = lay_out([(90, 60)] * 6)
+    assert {place.width for place in page} == {90}
+    (page,) = lay_out([(90, 60)] * 8)
+    (width,) = {place.width for place in page}
+    assert 80 < width < 90
+
+
 def test_the_pdf_keeps_text_and_vectors_and_the_png_matches(tmp_path):
     panels = {}
     for letter, color in {"A": "red", "C": "blue"}.items():

@@ -11,6 +11,8 @@ from scipy import sparse
 from stormwall.exports.layers import Layer
 from stormwall.io.files import PathLike, atomic
 
+_HELD_ELSEWHERE = ("barcode", "x", "y", "umap_1", "umap_2", "total_counts")
+
 
 def add_columns(section: AnnData, columns: Mapping[str, Any]) -> None:
     """Add columns to `obs`. A column of the input with the same name is kept as `NAME_input`."""
@@ -45,7 +47,7 @@ def add_graph(section: AnnData, adjacency: sparse.spmatrix, neighbors: int) -> N
 
 def add_spot_results(spots: AnnData, locations: pd.DataFrame, layers: Mapping[str, Layer]) -> None:
     add_layers(spots, layers)
-    others = locations.drop(columns=["barcode", "x", "y", "umap_1", "umap_2", *layers], errors="ignore")
+    others = locations.drop(columns=[*_HELD_ELSEWHERE, *layers], errors="ignore")
     add_columns(spots, {name: _storable(values) for name, values in others.items()})
     spots.obsm["X_umap"] = locations[["umap_1", "umap_2"]].to_numpy()
     add_graph(spots, spots.obsp.pop("lattice"), 6 if spots.uns["grid"] == "hexagonal" else 4)

@@ -28,12 +28,13 @@ class Layer:
     @classmethod
     def of(cls, labels: pd.Series, colors: Mapping[str, str] | None = None) -> "Layer":
         """Labels that `colors` names come first, in its order. A missing label becomes `unassigned`."""
-        text = labels.astype(object).where(labels.notna(), UNLABELLED).astype(str)
-        present = natural_order(text.unique())
+        codes, values = pd.factorize(labels, use_na_sentinel=False)
+        text = [UNLABELLED if pd.isna(value) else str(value) for value in values]
+        present = natural_order(text)
         known = dict(colors or {})
         names = [name for name in known if name in present] + [name for name in present if name not in known]
         palette = label_colors(present) | known
-        return cls(pd.Categorical(text, names), [palette[name] for name in names])
+        return cls(pd.Categorical(text, names)[codes], [palette[name] for name in names])
 
     @property
     def names(self) -> list[str]:

@@ -14,7 +14,9 @@ def write_spatialdata(section: AnnData, path: PathLike, name: str, radius_um: fl
         from spatialdata import SpatialData, sanitize_table
         from spatialdata.models import ShapesModel, TableModel
     except ModuleNotFoundError:
-        raise InputError("`exports.spatialdata` needs one more package: pip install spatialdata") from None
+        raise InputError(
+            "`exports.spatialdata` needs one more package: pip install 'spatialdata>=0.9'"
+        ) from None
 
     ids = section.obs_names.to_numpy(dtype=object)
     circles = ShapesModel.parse(

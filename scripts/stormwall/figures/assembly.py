@@ -36,17 +36,16 @@ class Place:
     height: float
 
 
+def _shrunk(size: Size, scale: float) -> Size:
+    """A panel that would still overrun the page is shrunk further, by itself."""
+    scale = min(scale, PAGE_WIDTH / size[0], (PAGE_HEIGHT - LETTER_HEIGHT) / size[1])
+    return scale * size[0], scale * size[1]
+
+
 def _row(sizes: Sequence[Size], first: int, stop: int, top: float = 0) -> list[Place]:
-    """These panels side by side, shrunk together if they must be."""
-    room = PAGE_WIDTH - GAP * (stop - first - 1)
-    scale = min(
-        1,
-        room / sum(width for width, _ in sizes[first:stop]),
-        (PAGE_HEIGHT - LETTER_HEIGHT) / max(height for _, height in sizes[first:stop]),
-    )
     places, left = [], 0.0
     for index in range(first, stop):
-        width, height = (scale * side for side in sizes[index])
+        width, height = sizes[index]
         places.append(Place(index, left, top + LETTER_HEIGHT, width, height))
         left += width + GAP
     return places
@@ -57,6 +56,18 @@ def _bottom(places: Sequence[Place]) -> float:
 
 
 def lay_out(sizes: Sequence[Size]) -> list[list[Place]]:
+    """Pages of panels, all at one scale so that their text matches: the scale that needs the fewest pages."""
+    scales = [percent / 100 for percent in range(100, round(100 * MIN_SCALE) - 1, -2)]
+    layouts = {scale: _pages([_shrunk(size, scale) for size in sizes]) for scale in scales}
+
+    def cost(scale: float) -> tuple[int, float]:
+        # Height over scale² measures wasted paper; the third power leans towards larger text.
+        return len(layouts[scale]), sum(map(_bottom, layouts[scale])) / scale**3
+
+    return layouts[min(scales, key=cost)]
+
+
+def _pages(sizes: Sequence[Size]) -> list[list[Place]]:
     """Break the panels, in order, into the rows of least total height; then the rows into pages."""
 
     @cache
@@ -64,7 +75,7 @@ def lay_out(sizes: Sequence[Size]) -> list[list[Place]]:
         options = []
         for stop in range(first + 1, len(sizes) + 1):
             row = _row(sizes, first, stop)
-            if len(row) > 1 and row[0].width < MIN_SCALE * sizes[first][0]:
+            if len(row) > 1 and row[-1].left + row[-1].width > PAGE_WIDTH:
                 break
             below, stops = best(stop)
             options.append((_bottom(row) + GAP + below, (stop, *stops)))

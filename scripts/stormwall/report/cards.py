@@ -31,6 +31,7 @@ class Card:
     markers: list[str]
     composition: list[tuple[str, float, str]]  # cell type, share, colour
     place: str
+    suggestion: str
     warning: str
     sample: str  # the section in which it is commonest
 
@@ -44,6 +45,7 @@ class _Tables:
         self.recurrence = run.rows("atlas/recurrence.tsv", "tissue", "motif", "flag")
         self.enrichment = run.rows("atlas/enrichment.tsv", "motif_a", "motif_b", "log2_ratio")
         self.domains = run.rows("motifs/domains.tsv", "tissue", "domain")
+        self.names = run.rows("interpretation/names.tsv", "tissue", "motif", "name")
         roles = run.rows("atlas/roles.tsv", "kind", "label", "role", "source")
         self.roles = roles[roles["kind"] == "motif"]
         evidence = run.rows("atlas/role_evidence.tsv", "kind", "label", "score")
@@ -89,6 +91,10 @@ def _card(tables: _Tables, motif: pd.Series) -> Card:
             if row.fraction >= 0.03
         ],
         place=_place(tables, motif, fractions),
+        suggestion="".join(
+            f"“{row.name}”: {row.description} (Written by {row.written_by}; it may be wrong.)"
+            for row in own(tables.names).itertuples()
+        ),
         warning=capital("; ".join(own(tables.recurrence)["flag"])),
         sample=fractions.loc[fractions["fraction"].idxmax(), "sample"],
     )

@@ -97,7 +97,7 @@ def _roles(run: Run) -> dict[str, str]:
 
 
 def _describe_layers(legends: list[dict], motif_names: Mapping[str, str], roles: Mapping[str, str]) -> None:
-    """Put the legends in words, and add the roles: a regrouping of the motifs that needs no bytes of its own."""
+    """Put the legends in words, and add the roles, which regroup the motifs and so need no bytes."""
     motifs = legends[0]
     motifs["ids"] = motifs["names"]
     motifs["names"] = [motif_names.get(name, name) for name in motifs["ids"]]

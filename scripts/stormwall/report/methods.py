@@ -3,6 +3,7 @@
 import platform
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from importlib import metadata
 from typing import Any
 
@@ -12,8 +13,10 @@ from stormwall.report.words import count, counted, listed
 
 CITATIONS = [
     "STORM: “Spatial Topology Reveals Biologically Distinct Recurrent Motifs in Colorectal Cancer”.",
-    "Cottrazm: Xun et al., “Reconstruction of the tumor spatial microenvironment along the "
-    "malignant-boundary-nonmalignant axis”, Nature Communications 14, 933 (2023).",
+    (
+        "Cottrazm: Xun et al., “Reconstruction of the tumor spatial microenvironment along the "
+        "malignant-boundary-nonmalignant axis”, Nature Communications 14, 933 (2023)."
+    ),
     "Snakemake: Mölder et al., “Sustainable data analysis with Snakemake”, F1000Research 10, 33 (2021).",
 ]
 PACKAGES = [
@@ -40,8 +43,9 @@ PACKAGES = [
 def paragraphs(run: Run) -> list[str]:
     parts = [_cells(run), _barrier(run), _histology(run), _survival(run), _spots(run)]
     opening = (
-        "The analysis was run with stormwall, an independent implementation of STORM [1] and Cottrazm [2], on "
-        f"Snakemake [3], with random seed {run.config['seed']}. Its manual lists where it departs from the papers."
+        "The analysis was run with stormwall, an independent implementation of STORM [1] and Cottrazm [2],"
+        f" on Snakemake [3], with random seed {run.config['seed']}. Its manual lists where it departs from"
+        " the papers."
     )
     return [opening, *filter(None, map(" ".join, parts))]
 
@@ -71,16 +75,17 @@ def _cells(run: Run) -> Iterator[str]:
                 "trained on these sections" if run.path(f"motifs/{tissue}/summary.tsv") else "a saved model"
             )
             yield (
-                f"The {'tumour' if tissue == 'tumor' else tissue} sections have {counted(len(own), 'motif')} and "
-                f"{counted((domains == tissue).sum(), 'domain')} (model {own['model_id'].iloc[0]}, {origin})."
+                f"The {'tumour' if tissue == 'tumor' else tissue} sections have {counted(len(own), 'motif')}"
+                f" and {counted((domains == tissue).sum(), 'domain')} (model {own['model_id'].iloc[0]},"
+                f" {origin})."
             )
     markers = f"the marker sets “{without_folders(config['markers'])}”"
     if types["column"] or types["table"]:
         yield f"Cell types were given with the data. Roles not set in the config came from {markers}."
     else:
         yield (
-            f"Up to {count(types['sampled_cells'])} cells were clustered and named from {markers}, and a classifier "
-            "labelled the rest. Roles not set in the config came from the same sets."
+            f"Up to {count(types['sampled_cells'])} cells were clustered and named from {markers}, and a"
+            " classifier labelled the rest. Roles not set in the config came from the same sets."
         )
     yield (
         "Marker genes were ranked by the Wilcoxon test, and neighbourhood enrichment was measured against "
@@ -93,25 +98,30 @@ def _barrier(run: Run) -> Iterator[str]:
         return
     geometry = run.config["barrier"]["geometry"]
     yield (
-        f"For the barrier ({listed(run.role('barrier'), 20)}), large sections were cut into {geometry['grid']} × "
-        f"{geometry['grid']} tiles with a halo of {geometry['halo_um']:g} µm. The core lay at least "
-        f"{counted(geometry['core_depth'], 'step')} inside the tumour's edge, or {geometry['fallback_core_depth']} "
-        f"in tiles with too little such core. Each barrier cell added {geometry['penalty']:g} to a path's cost."
+        f"For the barrier ({listed(run.role('barrier'), 20)}), large sections were cut into"
+        f" {geometry['grid']} × {geometry['grid']} tiles with a halo of {geometry['halo_um']:g} µm. The core"
+        f" lay at least {counted(geometry['core_depth'], 'step')} inside the tumour's edge, or"
+        f" {geometry['fallback_core_depth']} in tiles with too little such core. Each barrier cell added"
+        f" {geometry['penalty']:g} to a path's cost."
     )
     if geometry["relocations"]:
         yield f"Each section was compared with {geometry['relocations']} relocations of its barrier."
     if len(run.rows("barrier/excess.tsv", "p")):
         yield "The excess was averaged per patient and tested by a one-sided t test."
     if len(tests := run.rows("cohort/tests.tsv", "p", "test")):
-        yield f"Groups were compared by patient ({listed(tests['test'].unique())}), with Benjamini-Hochberg q values."
+        yield (
+            f"Groups were compared by patient ({listed(tests['test'].unique())}), with Benjamini-Hochberg q"
+            " values."
+        )
 
 
 def _histology(run: Run) -> Iterator[str]:
     settings = run.config["histology"]
     if len(backbones := run.rows("histology/backbones.tsv", "backbone")):
         yield (
-            f"H&E patches of {settings['window_um']:g} µm around the cells were split by {settings['split']['by']} "
-            f"to train {listed(backbones['backbone'], 10)}; the model was chosen on the validation patches."
+            f"H&E patches of {settings['window_um']:g} µm around the cells were split by"
+            f" {settings['split']['by']} to train {listed(backbones['backbone'], 10)}; the model was chosen"
+            " on the validation patches."
         )
     elif run.path("histology/slides.tsv"):
         yield f"Slides were mapped with the saved H&E model {without_folders(settings['model'])}."
@@ -136,7 +146,8 @@ def _spots(run: Run) -> Iterator[str]:
         return
     boundary = run.config["boundary"]
     route = (
-        "by Cottrazm's route: copy-number groups against the most normal cluster, then layer-by-layer extrapolation"
+        "by Cottrazm's route: copy-number groups against the most normal cluster, then layer-by-layer"
+        " extrapolation"
         if boundary["method"] == "cottrazm"
         else "from expression, inferred copy number and host-cell markers, after a test for aneuploidy"
     )
@@ -146,14 +157,17 @@ def _spots(run: Run) -> Iterator[str]:
     if run.path("mixtures/summary.tsv"):
         is_dwls = run.config["deconvolution"]["method"] == "dwls"
         estimator = "dampened weighted least squares" if is_dwls else "a model of the counts"
-        yield f"Cell-type fractions were estimated by {estimator}, and each spot's counts split into sub-spots."
+        yield (
+            f"Cell-type fractions were estimated by {estimator}, and each spot's counts split into sub-spots."
+        )
 
 
 def versions(run: Run) -> dict[str, str]:
     """Of the packages that the job writing the report can see."""
     found = {"Python": platform.python_version(), "snakemake": run.snakemake_version}
     for package in PACKAGES:
-        found |= {package: installed.version for installed in list(metadata.distributions(name=package))[:1]}
+        with suppress(metadata.PackageNotFoundError):
+            found[package] = metadata.version(package)
     return found
 
 

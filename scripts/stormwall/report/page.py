@@ -17,7 +17,7 @@ from markupsafe import Markup, escape
 from stormwall.figures.papers import paper_reference
 from stormwall.report import methods, words
 from stormwall.report.cards import motif_cards
-from stormwall.report.chapters import barrier, cohort, histology, motifs, quality, spots, survival
+from stormwall.report.chapters import barrier, cohort, compare, histology, motifs, quality, spots, survival
 from stormwall.report.content import Chapter, Weight
 from stormwall.report.maps import build_maps
 from stormwall.report.pictures import data_uri, shrunk
@@ -25,7 +25,7 @@ from stormwall.report.plot import bokeh_script, map_frame
 from stormwall.report.run import Run
 
 ASSETS = Path(__file__).with_name("assets")
-CHAPTERS = (quality, motifs, barrier, cohort, histology, survival, spots)
+CHAPTERS = (quality, motifs, barrier, cohort, histology, survival, spots, compare)
 PANEL_ZOOM = 0.72  # CSS pixels per pixel of the stored image
 
 
@@ -116,9 +116,6 @@ def _place_panels(run: Run, chapters: list[Chapter]) -> dict[str, list[Picture]]
         run.panels, key=lambda name: (name != "barrier_null", not paper_reference(name), name)
     ):
         target, caption = run.panels[name]["target"], run.panels[name]["caption"]
-        if target not in homes:
-            homes[target] = Chapter(target, words.capital(target), words.capital(target), "")
-            chapters.append(homes[target])
         image, source = run.path(f"figures/{name}.png"), run.path(f"figures/{name}.tsv")
         if not image or not source:
             continue

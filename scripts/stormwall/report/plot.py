@@ -1,4 +1,4 @@
-"""The map's frame, from Bokeh: the view, with zoom and pan. `assets/map.js` paints the cells into its image."""
+"""The map's view, with zoom and pan, from Bokeh. `assets/map.js` paints the cells into its image."""
 
 from pathlib import Path
 from typing import Any

@@ -18,7 +18,10 @@ from stormwall.report.words import (
 )
 
 FEW_PATIENTS = 5
-NOT_CAUSAL = "Any stroma that forms around a tumour can give such a result: it does not show that the barrier stops cells."
+NOT_CAUSAL = (
+    "Any stroma that forms around a tumour can give such a result: it does not show that the barrier stops"
+    " cells."
+)
 MEASURES = {
     "detour_excess": "detour ratio",
     "cross_excess": "share of effectors that must cross or go round",
@@ -32,11 +35,12 @@ def chapter(run: Run) -> Chapter:
         "barrier",
         "Barrier",
         "The barrier against chance",
-        "From each effector cell, the cheapest path to the tumour's core is traced from neighbour to neighbour. "
-        f"A step costs 1, and {geometry['penalty']} more through a barrier cell. The detour ratio compares that "
-        "cost with the same journey with no barrier, so 1 means that nothing is in the way. Any abundant stroma "
-        "raises the ratio. The barrier is therefore also moved to random places, with its amount and "
-        "clumping kept, and only the excess over those relocations says something about where it lies.",
+        "From each effector cell, the cheapest path to the tumour's core is traced from neighbour to"
+        f" neighbour. A step costs 1, and {geometry['penalty']} more through a barrier cell. The detour ratio"
+        " compares that cost with the same journey with no barrier, so 1 means that nothing is in the way."
+        " Any abundant stroma raises the ratio. The barrier is therefore also moved to random places, with"
+        " its amount and clumping kept, and only the excess over those relocations says something about"
+        " where it lies.",
         ("barrier",),
     )
     samples = run.rows("barrier/samples.tsv", "sample")
@@ -82,10 +86,10 @@ def _effectors(run: Run, sections: pd.DataFrame) -> str:
 
 def _across_patients(test: pd.Series, sections: pd.DataFrame, effectors: str) -> Finding:
     detail = (
-        f"In {count(test['positive'])} of {counted(test['patients'], 'patient')}, the way to the core costs more "
-        "than with the barrier moved to random places. The detour ratio is higher by a mean of "
-        f"{number(test['mean'])} (95% interval "
-        f"{interval(test['ci_low'], test['ci_high'])}; one-sided {tested(test['p'])})."
+        f"In {count(test['positive'])} of {counted(test['patients'], 'patient')}, the way to the core costs"
+        " more than with the barrier moved to random places. The detour ratio is higher by a mean of"
+        f" {number(test['mean'])} (95% interval {interval(test['ci_low'], test['ci_high'])}; one-sided"
+        f" {tested(test['p'])})."
     )
     few = f" With {counted(test['patients'], 'patient')}, the estimate is fragile." * int(
         test["patients"] < FEW_PATIENTS
@@ -122,7 +126,10 @@ def _within_sections(sections: pd.DataFrame, relocations: int, effectors: str) -
     else:
         where = f"In {len(above)} of {len(sections)} sections" if len(above) else "In these sections"
         excess = sections["detour_excess"]
-        detail = f"The detour ratio's excess over relocated barriers runs from {interval(excess.min(), excess.max())}."
+        detail = (
+            "The detour ratio's excess over relocated barriers runs from"
+            f" {interval(excess.min(), excess.max())}."
+        )
     scope = "It holds for the tissue analysed, and says nothing about other patients."
     if above.empty:
         headline = f"{where}, the barrier is not clearly more in the way than chance would put it."
@@ -141,8 +148,9 @@ def _shape(sections: pd.DataFrame) -> Finding:
     return Finding(
         Weight.DESCRIBED,
         f"{percent(typical['boundary_coverage'])} of the cells on the tumour's edge touch the barrier.",
-        f"With the barrier moved to random places, {percent(typical['coverage_null'])} would. The real "
-        f"barrier's median thickness is {count(typical['thickness_median'])} µm.{spread * (len(sections) > 1)}",
+        f"With the barrier moved to random places, {percent(typical['coverage_null'])} would. The real"
+        f" barrier's median thickness is {count(typical['thickness_median'])}"
+        f" µm.{spread * (len(sections) > 1)}",
     )
 
 

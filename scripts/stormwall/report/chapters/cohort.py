@@ -80,7 +80,8 @@ def _pair(first: str, second: str, tests: pd.DataFrame, genes: pd.DataFrame, max
         Weight.EXPLORATORY,
         f"{len(hits)} of {counted(len(tests), 'measure')} differ between {groups}.",
         f"In “{first}”, {differences}.{in_barrier}",
-        "The groups may differ in other ways too, such as stage or batch, which these tests do not allow for.",
+        "The groups may differ in other ways too, such as stage or batch, which these tests do not allow"
+        " for.",
     )
 
 
@@ -108,6 +109,7 @@ def _add_normals(run: Run, result: Chapter) -> None:
                 f"{counted(len(paired), 'patient')}.",
                 f"The medians are {percent(paired['tumor_fraction'].median())} and "
                 f"{percent(paired['normal_fraction'].median())} of the cells.{link}",
-                "The normal share is an estimate, from the motifs of normal tissue that resemble the barrier.",
+                "The normal share is an estimate, from the motifs of normal tissue that resemble the"
+                " barrier.",
             )
         )

@@ -12,8 +12,9 @@ def chapter(run: Run) -> Chapter:
         "histology",
         "H&E",
         "H&E",
-        "An image classifier learns the motifs' roles from H&E patches around the cells, and is then applied to "
-        "slides that have no molecular data. Its accuracy is agreement with the motifs, not with a pathologist.",
+        "An image classifier learns the motifs' roles from H&E patches around the cells, and is then applied"
+        " to slides that have no molecular data. Its accuracy is agreement with the motifs, not with a"
+        " pathologist.",
         ("histology",),
     )
     aligned = [
@@ -51,13 +52,15 @@ def _accuracy(run: Run, best: pd.Series) -> Finding:
     )
     return Finding(
         Weight.DESCRIBED,
-        f"From H&E alone, the classifier recovers the roles with a balanced accuracy of "
+        "From H&E alone, the classifier recovers the roles with a balanced accuracy of "
         f"{percent(best['balanced_accuracy'])}; guessing gives {percent(1 / max(len(own), 1))}.",
         f"{best['backbone']} was tested on {count(best['test_patches'])} patches of "
         f"{counted(best['test_patients'], 'patient')}. By class, it finds {recalls}.",
-        "Slides from another laboratory or scanner may fare worse."
-        if by_patient
-        else "Training and test were not split by patient, so this flatters the model.",
+        (
+            "Slides from another laboratory or scanner may fare worse."
+            if by_patient
+            else "Training and test were not split by patient, so this flatters the model."
+        ),
     )
 
 

@@ -18,16 +18,18 @@ def chapter(run: Run) -> Chapter:
     origin = (
         f"Here the motifs are the labels in the input's column `{given}`; no model was trained."
         if given
-        else "A motif is a recurring kind of cell in its neighbourhood, learned from gene expression and "
-        "position with no labels given. A domain is a larger region with its own mixture of motifs."
+        else (
+            "A motif is a recurring kind of cell in its neighbourhood, learned from gene expression and "
+            "position with no labels given. A domain is a larger region with its own mixture of motifs."
+        )
     )
     result = Chapter(
         "motifs",
         "Motifs",
         "Motifs",
-        f"{origin} A motif's name is the marker set that fits it best; its score says how far those genes are "
-        "raised in the motif, in standard deviations. “Mixed” means that no cell type makes up half of it. "
-        "The names are suggestions for a pathologist to confirm.",
+        f"{origin} A motif's name is the marker set that fits it best; its score says how far those genes are"
+        " raised in the motif, in standard deviations. “Mixed” means that no cell type makes up half of it."
+        " The names are suggestions for a pathologist to confirm.",
         ("motifs", "atlas"),
     )
     if not run.sections:
@@ -75,8 +77,10 @@ def _roles(run: Run) -> Finding:
         Weight.DESCRIBED,
         f"The cells of the {where} fall into {counted(len(cells), 'motif')}.",
         f"As shares of all cells: {'; '.join(parts)}." if parts else "None of them could be given a role.",
-        "Roles come from marker genes, not from morphology, and the barrier's results rest on them. "
-        "Please compare them with the tissue."
-        if from_markers
-        else "The roles were set in the config." * bool(parts),
+        (
+            "Roles come from marker genes, not from morphology, and the barrier's results rest on them. "
+            "Please compare them with the tissue."
+            if from_markers
+            else "The roles were set in the config." * bool(parts)
+        ),
     )

@@ -70,7 +70,7 @@ def _doubts(qc: pd.DataFrame, min_counts: int) -> list[Finding]:
         )
     if len(rows := qc[~qc["median_edge_um"].between(*PLAUSIBLE_EDGE_UM)]):
         notes.append(
-            f"Neighbouring cells lie an unlikely number of µm apart "
+            "Neighbouring cells lie an unlikely number of µm apart "
             f"({naming(rows, rows['median_edge_um'].map(count))}): check `microns_per_unit` in the sheet."
         )
     headline = "The quality of the data limits what can be read from it."

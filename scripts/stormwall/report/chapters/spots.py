@@ -16,9 +16,9 @@ def chapter(run: Run) -> Chapter:
         "spots",
         "Visium",
         "Visium: the tumour's boundary",
-        "Each spot holds several cells. It is called malignant (Mal), boundary (Bdy) or non-malignant (nMal) from "
-        "its expression and the copy-number changes inferred from it. With a single-cell reference, its RNA is "
-        "then shared out among cell types; these “sub-spots” are estimates, not measured cells.",
+        "Each spot holds several cells. It is called malignant (Mal), boundary (Bdy) or non-malignant (nMal)"
+        " from its expression and the copy-number changes inferred from it. With a single-cell reference, its"
+        " RNA is then shared out among cell types; these “sub-spots” are estimates, not measured cells.",
         ("boundary", "deconvolution", "subspots"),
     )
     calls = run.rows("boundary/calls.tsv", "sample")
@@ -47,7 +47,8 @@ def _add_calls(result: Chapter, calls: pd.DataFrame) -> None:
             Weight.CAUTION if (calls["confidence"] == "low").any() else Weight.DESCRIBED,
             f"The Visium analysis finds {'; '.join(found)}.",
             " ".join([f"Confidence is {listed(sure)} of {counted(len(calls), 'section')}.", *doubts]),
-            "Confidence is a checklist, not a probability. A tumour with few copy-number changes can be missed.",
+            "Confidence is a checklist, not a probability. A tumour with few copy-number changes can be"
+            " missed.",
         )
     )
     result.add_table(
@@ -136,9 +137,10 @@ def _add_exclusion(run: Run, result: Chapter) -> None:
         result.findings.append(
             Finding(
                 Weight.EXPLORATORY if hit else Weight.UNCLEAR,
-                f"In bulk tumours, the boundary's signature {'goes' if hit else 'does not clearly go'} with outcome.",
+                f"In bulk tumours, the boundary's signature {'goes' if hit else 'does not clearly go'} with"
+                " outcome.",
                 " ".join(notes),
-                "Not adjusted for age or stage. The panels call it an immune-exclusion score, as the paper does; "
-                "it is one only if infiltration falls as it rises.",
+                "Not adjusted for age or stage. The panels call it an immune-exclusion score, as the paper"
+                " does; it is one only if infiltration falls as it rises.",
             )
         )

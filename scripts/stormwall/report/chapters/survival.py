@@ -27,9 +27,10 @@ def chapter(run: Run) -> Chapter:
         "survival",
         "Survival",
         "Survival",
-        "A hazard ratio above 1 means earlier events in patients with a higher score. The ratio per standard "
-        "deviation (SD) comes from a Cox model; the log-rank test compares the halves above and below the median. "
-        "q values allow for the tests within a group of patients, not for looking at several groups.",
+        "A hazard ratio above 1 means earlier events in patients with a higher score. The ratio per standard"
+        " deviation (SD) comes from a Cox model; the log-rank test compares the halves above and below the"
+        " median. q values allow for the tests within a group of patients, not for looking at several"
+        " groups.",
         ("survival",),
     )
     if not settings["clinical"]:
