@@ -102,6 +102,18 @@ def test_a_doubtful_boundary_call_is_flagged(make_run):
     assert any("V1 and V2" in what and "reference" in why for what, why in chapter.skipped)
 
 
+@pytest.mark.parametrize(("rho", "said"), [(0.5, "goes with more"), (-0.5, "goes with less")])
+def test_a_score_is_called_exclusion_only_if_infiltration_falls(make_run, rho, said):
+    tables = {
+        "boundary/calls.tsv": [{"sample": "V1", "status": "boundary", "confidence": "high", "doubts": None}],
+        "subspots/exclusion_survival.tsv": {"endpoint": []},
+        "subspots/exclusion_infiltration_tests.tsv": [{"measure": "T cells", "rho": rho, "rho_p": 1e-5}],
+    }
+    finding = spots.chapter(make_run(tables)).findings[-1]
+    assert said in finding.headline
+    assert ("no exclusion" in finding.caveat) == (rho > 0)
+
+
 def test_unread_slides_are_listed(make_run):
     slides = {"slide": ["a", "b"], "status": ["mapped", "failed"], "reason": [None, "no scale"]}
     run = make_run({"histology/slides.tsv": slides | {"barrier_fraction": [0.25, None]}})

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from importlib import metadata
+from itertools import chain
 from typing import Any
 
 from stormwall.report.chapters.survival import ENDPOINTS
@@ -41,7 +42,7 @@ PACKAGES = [
 
 
 def paragraphs(run: Run) -> list[str]:
-    parts = [_cells(run), _barrier(run), _histology(run), _survival(run), _spots(run)]
+    parts = [chain(_cells(run), _labels(run)), _barrier(run), _histology(run), _survival(run), _spots(run)]
     opening = (
         "The analysis was run with stormwall, an independent implementation of STORM [1] and Cottrazm [2],"
         f" on Snakemake [3], with random seed {run.config['seed']}. Its manual lists where it departs from"
@@ -54,7 +55,7 @@ def _cells(run: Run) -> Iterator[str]:
     if not run.sections:
         return
     config = run.config
-    graph, motifs, types = config["graph"], config["motifs"], config["cell_types"]
+    graph, motifs = config["graph"], config["motifs"]
     if (run.rows("qc.tsv", "expression")["expression"] == "counts").any():
         yield f"Cells with under {config['qc']['min_counts']} counts were removed."
     factor = graph["max_edge_factor"]
@@ -79,18 +80,26 @@ def _cells(run: Run) -> Iterator[str]:
                 f" and {counted((domains == tissue).sum(), 'domain')} (model {own['model_id'].iloc[0]},"
                 f" {origin})."
             )
-    markers = f"the marker sets “{without_folders(config['markers'])}”"
-    if types["column"] or types["table"]:
-        yield f"Cell types were given with the data. Roles not set in the config came from {markers}."
-    else:
-        yield (
-            f"Up to {count(types['sampled_cells'])} cells were clustered and named from {markers}, and a"
-            " classifier labelled the rest. Roles not set in the config came from the same sets."
-        )
+    permutations = count(config["enrichment"]["permutations"])
+    yield f"Neighbourhood enrichment was measured against {permutations} permutations of the labels."
+
+
+def _labels(run: Run) -> Iterator[str]:
+    types = run.config["cell_types"]
+    given = types["column"] or types["table"]
+    if run.sections and given:
+        yield "Cell types were given with the data."
+    if (run.rows("qc.tsv", "expression")["expression"] == "none").all():
+        return
     yield (
-        "Marker genes were ranked by the Wilcoxon test, and neighbourhood enrichment was measured against "
-        f"{count(config['enrichment']['permutations'])} permutations of the labels."
+        "Marker genes were ranked by the Wilcoxon test. Roles not set in the config came from the marker"
+        f" sets “{without_folders(run.config['markers'])}”."
     )
+    if not given:
+        yield (
+            f"For cell types, up to {count(types['sampled_cells'])} cells were clustered and named from the "
+            "same sets, and a classifier labelled the rest."
+        )
 
 
 def _barrier(run: Run) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """The motifs, the roles that they were given, and the domains that they form."""
 
+from pathlib import PurePath
+
 from stormwall.report.content import Chapter, Finding, Weight
 from stormwall.report.run import Run
 from stormwall.report.words import count, counted, listed, percent, plain
@@ -72,14 +74,15 @@ def _roles(run: Run) -> Finding:
     ]
     roles = run.rows("atlas/roles.tsv", "kind", "source")
     from_markers = (roles.loc[roles["kind"] == "motif", "source"] == "markers").any()
+    marker_sets = PurePath(run.config["markers"].partition("?")[0]).stem
     where = "tumour section" if len(run.samples("tumor")) == 1 else "tumour sections"
     return Finding(
         Weight.DESCRIBED,
         f"The cells of the {where} fall into {counted(len(cells), 'motif')}.",
         f"As shares of all cells: {'; '.join(parts)}." if parts else "None of them could be given a role.",
         (
-            "Roles come from marker genes, not from morphology, and the barrier's results rest on them. "
-            "Please compare them with the tissue."
+            f"Roles come from the marker sets “{marker_sets}”, not from morphology, and the barrier's results"
+            " rest on them. Please compare them with the tissue."
             if from_markers
             else "The roles were set in the config." * bool(parts)
         ),

@@ -5,7 +5,7 @@ import pandas as pd
 from stormwall.report.chapters.survival import ENDPOINTS, hazard
 from stormwall.report.content import ALPHA, Chapter, Finding, Weight
 from stormwall.report.run import Run
-from stormwall.report.words import count, counted, listed, number, p_value, percent, plain, tested
+from stormwall.report.words import count, counted, listed, number, p_value, percent, tested
 
 STATUS = {"boundary": "a tumour boundary", "no_tumor": "no tumour", "all_tumor": "tumour throughout"}
 REGIONS = {"Mal": "malignant", "Bdy": "boundary", "nMal": "non-malignant"}
@@ -125,22 +125,34 @@ def _add_exclusion(run: Run, result: Chapter) -> None:
         why = "no bulk expression (`survival.expression`) was given"
         result.skipped.append(("The boundary's signature in bulk tumours", why))
         return
-    tests = run.rows("subspots/exclusion_survival.tsv", "hr_per_sd", "cox_q")
-    links = run.rows("subspots/exclusion_infiltration_tests.tsv", "rho", "rho_p")
-    notes = [f"For {ENDPOINTS[test['endpoint']]}: {hazard(test)}." for _, test in tests.iterrows()]
-    notes += [
-        f"With {plain(link.measure)}, Spearman's ρ is {number(link.rho)} ({tested(link.rho_p)})."
-        for link in links.head(3).itertuples()
-    ]
-    if len(tests):
-        hit = (tests["cox_q"] * len(tests) < ALPHA).any()
+    if len(links := run.rows("subspots/exclusion_infiltration_tests.tsv", "rho", "rho_p")):
+        result.findings.append(_infiltration(links.sort_values("rho_p")))
+    if len(tests := run.rows("subspots/exclusion_survival.tsv", "hr_per_sd", "cox_q")):
+        hit = (tests["cox_q"] < ALPHA / len(tests)).any()
+        verb = "goes" if hit else "does not clearly go"
         result.findings.append(
             Finding(
                 Weight.EXPLORATORY if hit else Weight.UNCLEAR,
-                f"In bulk tumours, the boundary's signature {'goes' if hit else 'does not clearly go'} with"
-                " outcome.",
-                " ".join(notes),
-                "Not adjusted for age or stage. The panels call it an immune-exclusion score, as the paper"
-                " does; it is one only if infiltration falls as it rises.",
+                f"In bulk tumours, the boundary's signature {verb} with outcome.",
+                " ".join(f"For {ENDPOINTS[row['endpoint']]}: {hazard(row)}." for _, row in tests.iterrows()),
+                "Not adjusted for age or stage.",
             )
         )
+
+
+def _infiltration(links: pd.DataFrame) -> Finding:
+    clear = links.loc[links["rho_p"] < ALPHA / len(links), "rho"]
+    directions = [word for word, found in (("less", clear < 0), ("more", clear > 0)) if found.any()]
+    effect = {
+        0: "does not clearly go with immune infiltration",
+        1: f"goes with {''.join(directions)} immune infiltration",
+        2: "goes with more of some immune cells and less of others",
+    }[len(directions)]
+    values = (f"{number(link.rho)} with {link.measure} ({tested(link.rho_p)})" for link in links.itertuples())
+    return Finding(
+        Weight.EXPLORATORY if directions else Weight.UNCLEAR,
+        f"In bulk tumours, the boundary's signature {effect}.",
+        f"Spearman's ρ is {listed(values, 4)}.",
+        "The panels keep the paper's name, “immune-exclusion score”, but these data show no exclusion."
+        * ("less" not in directions),
+    )

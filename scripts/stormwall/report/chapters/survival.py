@@ -103,6 +103,10 @@ def _finding(fitted: pd.DataFrame, noun: str, endpoint: str, covariates: list[st
         return Finding(
             Weight.EXPLORATORY, headline, strongest, f"Subgroups often do so by chance. {adjusted}"
         )
+    others = hits[~hits["score"].isin(overall["score"])]
+    named = listed(f"{row.score} ({row.group})" for row in others.itertuples())
+    if named:
+        adjusted += f" Found only in a subgroup, as often happens by chance: {named}."
     uneven = " The ratio is not constant over the follow-up." * int(best["ph_p"] < ALPHA)
     return Finding(
         Weight.EXPLORATORY,
