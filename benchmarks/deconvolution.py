@@ -4,8 +4,8 @@ python benchmarks/deconvolution.py DATA [METHOD ...]
 
 DATA/mixtures holds spots.h5ad, reference.h5ad, truth.tsv, truth_rna.tsv and regions.tsv. The peers need
 `pip install rctd-py flashdeconv`, and rctd-py needs a network or benchmarks/rctd_tables.py.
-A time runs from raw reference cells and spots in memory to fractions, on one thread. It is the median of up to
-five runs, after a first call that loads compiled code.
+A time runs from raw reference cells and spots in memory to fractions, on one thread. It is the median of
+up to five runs, after a first call that loads compiled code.
 """
 
 import sys
