@@ -33,6 +33,5 @@ theirs = pd.concat(section.obs["cell_type"].astype(str) for section in sections)
 print(f"{len(ours)} cells, {(ours == 'unassigned').mean():.0%} unassigned")
 for name, labels in THEIR_NAMES.items():
     found, true = ours == name, theirs.isin(labels).to_numpy()
-    print(
-        f"{name}: {found.sum()} cells, precision {(found & true).sum() / max(found.sum(), 1):.2f}, recall {found[true].mean():.2f}"
-    )
+    precision = (found & true).sum() / max(found.sum(), 1)
+    print(f"{name}: {found.sum()} cells, precision {precision:.2f}, recall {found[true].mean():.2f}")

@@ -15,7 +15,7 @@ cell_types:
   Endocrine:
     markers: [CHGA, CHGB, SCGN, NEUROD1, SCG2, GCG]
   CAF:
-    markers: [COL1A1, COL1A2, COL3A1, COL5A2, FAP, POSTN, THBS2, MMP11, VCAN, THBS1, TIMP3, DPYSL3, SMA, Vimentin]
+    markers: [COL1A1, COL1A2, COL3A1, COL5A2, FAP, POSTN, THBS2, MMP11, VCAN, THBS1, TIMP3, DPYSL3, SMA]
     motif_role: barrier
     cell_role: fibroblast
   Fibroblast:
@@ -30,7 +30,7 @@ cell_types:
     markers: [RGS5, NOTCH3, MCAM, PDGFRB, HIGD1B, STEAP4]
     motif_role: vascular
   T:
-    markers: [CD3D, CD3E, CD3G, CD2, TRAC, TRBC2, CD247, CD3, CD45RO]
+    markers: [CD3D, CD3E, CD3G, CD2, TRAC, TRBC2, CD247, CD3]
     motif_role: immune
     subtypes:
       CD8 T:

@@ -32,7 +32,7 @@ cell_types:
     markers: [RGS5, NOTCH3, MCAM, PDGFRB, HIGD1B, STEAP4]
     motif_role: vascular
   T:
-    markers: [CD3D, CD3E, CD3G, CD2, TRAC, TRBC2, CD247, CD3, CD45RO]
+    markers: [CD3D, CD3E, CD3G, CD2, TRAC, TRBC2, CD247, CD3]
     motif_role: immune
     subtypes:
       CD8 T:

@@ -13,6 +13,7 @@ from stormwall.io.labels import UNLABELLED
 MOTIF_ROLES = ("tumor", "barrier", "effector", "vascular", "immune")
 CELL_ROLES = ("tumor", "effector", "fibroblast")
 FEWEST_MARKERS = 2
+LARGEST_ANTIBODY_PANEL = 60
 
 
 @dataclass(frozen=True)
@@ -91,14 +92,16 @@ def elevations(means: pd.DataFrame, sd: pd.Series) -> pd.DataFrame:
 def score_sets(elevation: pd.DataFrame, sets: dict[str, list[str]]) -> pd.DataFrame:
     """One row per group and set: the mean elevation of the better half of its measured markers.
 
-    No tumour expresses every marker of its type. A set with fewer than two measured markers gets no score.
+    No tumour expresses every marker of its type. A set needs two measured markers, except on a panel so
+    small that it has one antibody for each lineage.
     """
     symbols, rows = elevation.columns.astype(str).str.upper(), []
+    fewest = 1 if len(symbols) <= LARGEST_ANTIBODY_PANEL else FEWEST_MARKERS
     for name, markers in sets.items():
         measured = elevation.loc[:, symbols.isin([gene.upper() for gene in markers])]
         for label, values in measured.iterrows():
             best = values.nlargest(max(FEWEST_MARKERS, -(-len(values) // 2)))
-            score = best.mean() if len(best) >= FEWEST_MARKERS else np.nan
+            score = best.mean() if len(best) >= fewest else np.nan
             rows.append((label, name, score, len(values), len(markers), ", ".join(best.index[best > 0])))
     return pd.DataFrame(rows, columns=["label", "marker_set", "score", "measured", "listed", "genes"])
 
