@@ -7,10 +7,10 @@ GENE_SETS = fetched(config["references"]["gene_sets"]) or []
 ROLE_FILES = ["results/atlas/roles.tsv", "results/atlas/roles_unfilled.tsv"]
 MOTIF_LIST = "results/motifs/motifs.tsv"
 # The sections that cohort matrices and panels describe.
-DESCRIBED = TUMORS or NORMALS
-EXAMPLE = config["atlas"]["example"] or next(iter(DESCRIBED), None)
-if SAMPLES and EXAMPLE not in DESCRIBED:
-    raise WorkflowError(f"`atlas.example`: {EXAMPLE!r} is not among the sections {', '.join(DESCRIBED)}")
+SHOWN = TUMORS or NORMALS
+EXAMPLE = config["atlas"]["example"] or next(iter(SHOWN), None)
+if SAMPLES and EXAMPLE not in SHOWN:
+    raise WorkflowError(f"`atlas.example`: {EXAMPLE!r} is not among the sections {', '.join(SHOWN)}")
 if CELL_TYPES["column"] and CELL_TYPES["table"]:
     raise WorkflowError("Set either `cell_types.column` or `cell_types.table`, not both.")
 
@@ -192,8 +192,8 @@ rule enrich_section:
 
 rule combine_enrichment:
     input:
-        pairs=[f"results/enrichment/{sample}.tsv" for sample in DESCRIBED],
-        interface=[f"results/enrichment/interface/{sample}.tsv" for sample in DESCRIBED],
+        pairs=[f"results/enrichment/{sample}.tsv" for sample in SHOWN],
+        interface=[f"results/enrichment/interface/{sample}.tsv" for sample in SHOWN],
     output:
         sections="results/atlas/enrichment_sections.tsv",
         cohort="results/atlas/enrichment.tsv",
@@ -211,7 +211,7 @@ rule combine_enrichment:
         runtime=minutes(10, 5),
     params:
         code=code("combine_enrichment"),
-        sheet=sheet_rows(DESCRIBED, "patient"),
+        sheet=sheet_rows(SHOWN, "patient"),
         cluster_on=config["enrichment"]["cluster_on"],
         compartments=config["enrichment"]["compartments"],
     script:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from stormwall.atlas.compartments import combine_sections, find_compartments
 from stormwall.atlas.enrichment import interface_enrichment, neighborhood_enrichment
+from stormwall.errors import InputError
 from stormwall.graph.spatial import spatial_graph
 
 
@@ -81,3 +82,11 @@ def test_motifs_that_share_a_region_form_a_compartment():
         ["p2", "q2"],
     ]
     assert found["join_height"][[0, 2, 4]].max() < found["join_height"][[1, 3]].min()
+
+
+def test_the_most_labels_are_counted_and_more_are_refused():
+    xy, edges = np.c_[np.arange(257), np.zeros(257)], np.c_[np.arange(256), np.arange(1, 257)]
+    table = neighborhood_enrichment(xy[:256], edges[:255], np.arange(256), 5)
+    assert (table["observed"] == ((table["motif_a"] - table["motif_b"]).abs() == 1)).all()
+    with pytest.raises(InputError, match="up to 256 labels"):
+        neighborhood_enrichment(xy, edges, np.arange(257), 5)
