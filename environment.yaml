@@ -14,7 +14,6 @@ dependencies:
   - pytorch
   - pytorch_geometric
   - scanpy
-  - squidpy>=1.8
   - statsmodels
   - timm
   - torchvision

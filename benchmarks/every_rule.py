@@ -42,7 +42,10 @@ def measure(command, folder=None, **environment):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command} failed in {folder}")
-    return {"wall_s": round(time.perf_counter() - start, 1), "cpu_s": round(usage.ru_utime + usage.ru_stime, 1)}
+    return {
+        "wall_s": round(time.perf_counter() - start, 1),
+        "cpu_s": round(usage.ru_utime + usage.ru_stime, 1),
+    }
 
 
 @cache
@@ -50,7 +53,9 @@ def import_seconds(script):
     file = WORKFLOW_ROOT / f"scripts/{script}.py"
     if not file.exists():
         return None
-    imports = [node for node in ast.parse(file.read_text()).body if isinstance(node, ast.Import | ast.ImportFrom)]
+    imports = [
+        node for node in ast.parse(file.read_text()).body if isinstance(node, ast.Import | ast.ImportFrom)
+    ]
     return measure([sys.executable, "-c", ast.unparse(ast.Module(imports, []))])["cpu_s"]
 
 
@@ -60,7 +65,9 @@ def rule_table(work):
         rule = file.relative_to(work / "logs").parts[0].removesuffix(".benchmark.tsv")
         rows.append(pd.read_csv(file, sep="\t", na_values=["-"]).assign(rule=rule))
     table = pd.concat(rows).groupby("rule")
-    table = table.agg(jobs=("s", "size"), wall_s=("s", "sum"), cpu_s=("cpu_time", "sum"), peak_mb=("max_rss", "max"))
+    table = table.agg(
+        jobs=("s", "size"), wall_s=("s", "sum"), cpu_s=("cpu_time", "sum"), peak_mb=("max_rss", "max")
+    )
     table["imports_s_a_job"] = table.index.map(import_seconds)
     return table.sort_values("wall_s", ascending=False).round(1)
 

@@ -41,7 +41,9 @@ def trainer(path, settings, device=CPU):
     cells, _ = clean_section(read_section(path))
     xy = cells.obsm["spatial"]
     section = prepare_input(cells.X, cells.uns["expression"], xy, spatial_graph(xy))
-    return Trainer([section], ModelSettings(**config["model"]), TrainingSettings(**config["training"]), 0, device)
+    return Trainer(
+        [section], ModelSettings(**config["model"]), TrainingSettings(**config["training"]), 0, device
+    )
 
 
 def median_seconds(steps, clock, rounds=5, repeats=4):
@@ -79,7 +81,9 @@ def threads(path, _):
                 run.train_step(mapper)
 
     seconds = median_seconds({1: lambda: train_on(1), 2: lambda: train_on(2)}, time.perf_counter, repeats=1)
-    print(f"two threads: {seconds[1] / seconds[2]:.2f}x ({25 * seconds[1]:.1f} -> {25 * seconds[2]:.1f} ms a step)")
+    print(
+        f"two threads: {seconds[1] / seconds[2]:.2f}x ({25 * seconds[1]:.1f} -> {25 * seconds[2]:.1f} ms a step)"
+    )
 
 
 def labels(path, reference):
@@ -89,21 +93,39 @@ def labels(path, reference):
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         (work / "samples.tsv").write_text(f"sample\tpath\nsection\t{path}\n")
-        command = [sys.executable, "-m", "snakemake", "results/cells/section.parquet", "-s", SNAKEFILE, "-c", "1"]
-        run = subprocess.Popen([*command, "--config", "samples=samples.tsv"], cwd=work, stderr=subprocess.DEVNULL)
+        command = [
+            sys.executable,
+            "-m",
+            "snakemake",
+            "results/cells/section.parquet",
+            "-s",
+            SNAKEFILE,
+            "-c",
+            "1",
+        ]
+        run = subprocess.Popen(
+            [*command, "--config", "samples=samples.tsv"], cwd=work, stderr=subprocess.DEVNULL
+        )
         _, status, usage = os.wait4(run.pid, 0)
         assert status == 0
-        peak_mb = max(float(file.read_text().split("\n")[1].split("\t")[2]) for file in work.rglob("*.benchmark.tsv"))
+        peak_mb = max(
+            float(file.read_text().split("\n")[1].split("\t")[2]) for file in work.rglob("*.benchmark.tsv")
+        )
         ours = MotifModel.load(work / "results/motifs/tumor/model.safetensors")
         section = ModelInput.open(work / "results/motifs/inputs/section.safetensors")
         blocks = held_out_blocks([section.n_cells], recipe.HELD_OUT, recipe.SEED)
         patches = held_out_patches([section], blocks, False, recipe.SEED)
     seconds = usage.ru_utime + usage.ru_stime
     print(f"recipe: {theirs['total_s']:.0f} CPU-s, {theirs['peak_gb']:.2f} GB, {theirs['steps']} steps")
-    print(f"stormwall: {seconds:.1f} CPU-s, {theirs['total_s'] / seconds:.1f}x, largest job {peak_mb / 1024:.2f} GB")
+    print(
+        f"stormwall: {seconds:.1f} CPU-s, {theirs['total_s'] / seconds:.1f}x, largest job {peak_mb / 1024:.2f} GB"
+    )
     model = build_model(len(ours.genes), ours.settings, CPU, "geometric")
     own_weights = {name: torch.tensor(value) for name, value in ours.weights.items()}
-    for name, weights in {"recipe": load_file(reference / "weights.safetensors"), "stormwall": own_weights}.items():
+    for name, weights in {
+        "recipe": load_file(reference / "weights.safetensors"),
+        "stormwall": own_weights,
+    }.items():
         model.load_state_dict(weights)
         losses = held_out_losses(model, patches)
         print(f"{name} held out: reconstruction {losses['reconstruction']:.4f}, edges {losses['edges']:.4f}")

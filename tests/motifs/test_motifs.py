@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from safetensors.numpy import save_file
+from scipy.spatial import KDTree
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from stormwall import api
@@ -95,6 +96,7 @@ def planted_pool(shift=0.0):
     """Two sections of three stripes, each a different mixture of five separate states."""
     rng = np.random.default_rng(0)
     xy = np.vstack([rng.random((1200, 2)), rng.random((1200, 2)) + np.array([0, 5])])
+    xy = np.vstack([half[KDTree(half).indices] for half in np.split(xy, 2)])
     stripe, section = (3 * xy[:, 0]).astype(int), np.repeat([0, 1], 1200)
     state = np.array([[0, 0, 1], [2, 2, 3], [4, 4, 4]])[stripe, rng.integers(3, size=len(xy))]
     embedding = (6 * np.eye(8)[state] + rng.normal(0, 0.6, (len(xy), 8))).astype(np.float32)

@@ -11,3 +11,4 @@ properties:
   microns_per_unit: { type: number, exclusiveMinimum: 0 }
   he_image: { type: string, format: path }
   he_alignment: { type: string, format: path }
+  batch: { type: string }

@@ -14,7 +14,7 @@ from sklearn.metrics.cluster import contingency_matrix
 from sklearn.neighbors import NearestNeighbors
 
 from stormwall.errors import InputError
-from stormwall.motifs.batches import align
+from stormwall.motifs.batches import align, state_means
 from stormwall.motifs.centroids import memberships, nearest
 from stormwall.motifs.domains import START_HOPS, assign_domains, fit_domains, neighbour_mean, smooth
 from stormwall.motifs.pooling import Pool
@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 _STATES, _ANCHORS = 60, 12
 _CELLS_FOR_STARTS = 15_000
 _STABILITY_FITS = 4
+_CELLS_PER_RUN = 200
 _STABILITY_SLACK = 0.02
 
 
@@ -39,7 +40,7 @@ def cluster_pool(pool: Pool, motifs: Mapping[str, Any], domains: Mapping[str, An
     summary: dict[str, Any] = {"mixing_before_correction": np.nan}
     if motifs["batch_correction"]:
         summary["mixing_before_correction"] = section_mixing(pool.cells, pool.cell_sections)
-        pool, clusters["batch_anchors"], clusters["batch_spread"] = _correct_batches(pool, seed)
+        pool, clusters = _correct_batches(pool, seed)
     summary["mixing"] = section_mixing(pool.cells, pool.cell_sections)
 
     state_centroids = k_means(
@@ -54,7 +55,12 @@ def cluster_pool(pool: Pool, motifs: Mapping[str, Any], domains: Mapping[str, An
         return nearest(few, k_means(_at_most(few, len(few) // 2, fit), k, fit, starts=3))[0]
 
     def domain_labels(k: int, fit: int) -> np.ndarray:
-        enrichment, reach = _fit_domains(pool.blocks, states, mean, k, fit)
+        runs = np.array_split(np.arange(len(states)), max(2, len(states) // _CELLS_PER_RUN))
+        rows = np.concatenate(
+            [runs[run] for run in _at_most(np.arange(len(runs)), -(-2 * len(runs) // 3), fit)]
+        )
+        own_mean = neighbour_mean(pool.neighbours[rows][:, rows])
+        enrichment, reach = _fit_domains(pool.blocks[rows], states[rows], own_mean, k, fit)
         return assign_domains(np.log(states @ enrichment), mean, reach)
 
     n_motifs, motif_curve = _choose_k(motifs, motif_labels, seed)
@@ -141,18 +147,19 @@ def _agreement(first: np.ndarray, second: np.ndarray) -> float:
     return float(np.concatenate([jaccard.max(axis=0), jaccard.max(axis=1)]).mean())
 
 
-def _correct_batches(pool: Pool, seed: int) -> tuple[Pool, np.ndarray, float]:
+def _correct_batches(pool: Pool, seed: int) -> tuple[Pool, dict[str, Any]]:
     def aligned(points: np.ndarray, sections: np.ndarray) -> np.ndarray:
-        return np.vstack(
-            [align(points[sections == number], anchors, spread) for number in np.unique(sections)]
-        )
+        parts = (points[sections == number] for number in np.unique(sections))
+        return np.vstack([align(part, anchors, spread, targets) for part in parts])
 
     cells = pool.cells
     for _ in range(3):
         anchors = k_means(cells, _ANCHORS, seed, starts=3, polish=False)
         spread = float(nearest(cells, anchors)[1].mean())
+        targets = state_means(cells, anchors, spread)
         cells = aligned(pool.cells, pool.cell_sections)
-    return replace(pool, cells=cells, blocks=aligned(pool.blocks, pool.block_sections)), anchors, spread
+    correction = {"batch_anchors": anchors, "batch_spread": spread, "batch_targets": targets}
+    return replace(pool, cells=cells, blocks=aligned(pool.blocks, pool.block_sections)), correction
 
 
 def _at_most(points: np.ndarray, count: int, seed: int) -> np.ndarray:

@@ -10,9 +10,9 @@ from scipy import sparse
 from stormwall.motifs.centroids import softmax
 
 START_HOPS = 3
-_REACHES = (2, 4)
-_COUPLING = 6.0
-_KEPT_SHARE = 0.9
+_REACHES = (2, 4, 8)
+_COUPLING = 5.0
+_KEPT_SHARE = 0.92
 _ROUNDS = 12
 
 
@@ -42,14 +42,8 @@ def fit_domains(
     """
     domains = _refit(states, mean, np.eye(start.max() + 1, dtype=np.float32)[start], 1, rounds=5)
     domains = _refit(states, mean, _merge(embedding, domains, k), 1, rounds=5)
-    finest, reach = domains.argmax(axis=1), 1
-    # A wider reach gives smoother borders. Take the widest that erodes no domain.
-    for hops in _REACHES:
-        wider = _refit(states, mean, domains, hops, _ROUNDS)
-        sizes = np.bincount(finest, minlength=k)
-        if (np.bincount(finest, wider.argmax(axis=1) == finest, k) < _KEPT_SHARE * sizes).any():
-            break
-        domains, reach = wider, hops
+    reach = _widest_reach(mean, domains.argmax(axis=1))
+    domains = _refit(states, mean, domains, reach, _ROUNDS)
     largest_first = np.argsort(-domains.sum(axis=0), kind="stable")
     return _enrichment(states, domains[:, largest_first]), reach
 
@@ -59,7 +53,19 @@ def assign_domains(evidence: np.ndarray, mean: sparse.csr_matrix, reach: int) ->
     domains = softmax(_COUPLING * smooth(mean, evidence, reach + 1))
     for _ in range(_ROUNDS):
         domains = _update(evidence, mean, domains, reach)
-    return domains.argmax(axis=1)
+    # A wide reach settles the regions but blurs their edges, so the last word goes to direct neighbours.
+    return (evidence + 2 * _COUPLING * (mean @ domains)).argmax(axis=1)
+
+
+def _widest_reach(mean: sparse.csr_matrix, labels: np.ndarray) -> int:
+    """Wider neighbourhoods give smoother borders, but erode thin domains. Try each as a majority vote."""
+    labels = np.unique(labels, return_inverse=True)[1]
+    members, reach = np.eye(labels.max() + 1, dtype=np.float32)[labels], 1
+    for hops in _REACHES:
+        kept = smooth(mean, members, hops).argmax(axis=1) == labels
+        if (np.bincount(labels, kept) / np.bincount(labels)).mean() >= _KEPT_SHARE:
+            reach = hops
+    return reach
 
 
 def _refit(

@@ -19,7 +19,8 @@ def label_cells(
 ) -> pd.DataFrame:
     """Each cell's `motif` and `domain`, and whether it is `unfamiliar`: far from every known state."""
     if "batch_anchors" in clusters:
-        embedding = align(embedding, clusters["batch_anchors"], float(clusters["batch_spread"]))
+        spread = float(clusters["batch_spread"])
+        embedding = align(embedding, clusters["batch_anchors"], spread, clusters["batch_targets"])
     motifs = nearest(embedding, clusters["motif_centroids"])[0]
     states = memberships(embedding, clusters["state_centroids"], float(clusters["state_spread"]))
     evidence = np.vstack([np.log(chunk @ clusters["domain_enrichment"]) for chunk in states])

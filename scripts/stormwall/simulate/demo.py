@@ -11,6 +11,7 @@ from stormwall.io.files import atomic
 _HEADING = "# The stormwall demo. All of its data are simulated.\n"
 _SETTINGS = {
     "training": {"max_steps": 200},
+    "compare": {"in_all": True},
     "cell_types": {"sampled_cells": 8000},
     "barrier": {"geometry": {"relocations": 99}, "sweeps": {"neighbors": [6, 10], "penalty": [1, 3]}},
 }
