@@ -32,7 +32,8 @@ def peer_input(sections: Sequence[AnnData]) -> list[AnnData]:
     prepared = []
     for section in sections:
         logged = log_normalized(section.X[:, section.var_names.get_indexer(genes)], section.uns["expression"])
-        prepared.append(AnnData(logged, obsm={"spatial": np.asarray(section.obsm["spatial"], float)}))
+        xy = np.asarray(section.obsm["spatial"], float)
+        prepared.append(AnnData(logged, obsm={"spatial": xy}, uns={"expression": section.uns["expression"]}))
     if len(genes) <= _MOST_GENES:
         return prepared
     import scanpy
@@ -69,7 +70,9 @@ def banksy_embedding(sections: Sequence[AnnData], weight: float, neighbors: int,
     from banksy.initialize_banksy import initialize_banksy
 
     def augmented(section: AnnData) -> np.ndarray:
-        dense = AnnData(section.X.toarray(), obsm=dict(section.obsm))
+        # BANKSY takes normalised counts without the logarithm, and finds layers far less well with it.
+        values = section.X.expm1() if section.uns["expression"] == "counts" else section.X
+        dense = AnnData(values.toarray(), obsm=dict(section.obsm))
         no_plots = {"plt_edge_hist": False, "plt_nbr_weights": False, "plt_theta": False}
         weights = initialize_banksy(dense, ("x", "y", "spatial"), neighbors, max_m=1, **no_plots)
         matrix = generate_banksy_matrix(dense, weights, [weight], max_m=1, verbose=False)[1].X
