@@ -7,6 +7,7 @@ import pytest
 from stormwall.report.page import render_report
 
 RED, BLUE, GREEN, FADED = (255, 0, 0), (0, 0, 255), (0, 255, 0), (235, 235, 235)
+SETTLE = "async () => { for (let i = 0; i < 4; i++) await new Promise(requestAnimationFrame) }"
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
@@ -27,7 +28,7 @@ def page():
 
 def colors_left_and_right(page):
     """The commonest colour other than white on each side of the map, once it has been painted."""
-    page.evaluate("async () => { for (let i = 0; i < 4; i++) await new Promise(requestAnimationFrame) }")
+    page.evaluate(SETTLE)
     shot = PIL.Image.open(io.BytesIO(page.locator("#map-plot").screenshot())).convert("RGB")
     sides = [shot.crop((x - 40, 200, x + 40, 300)) for x in (shot.width // 4, 3 * shot.width // 4)]
     found = [max(entry for entry in side.getcolors(8000) if min(entry[1]) < 250)[1] for side in sides]
@@ -47,6 +48,11 @@ def test_the_map_works_offline_with_200_000_cells(page, halves, tmp_path):
     page.locator("#map-layers").get_by_text("Motif").click()
     assert "All 200,000 cells" in page.inner_text("#map-note")
     assert MARKUP in page.inner_text("#map-legend")
+    assert colors_left_and_right(page) == [RED, BLUE]
+
+    for width in (1, 1000):
+        page.set_viewport_size({"width": width, "height": 700})
+        page.evaluate(SETTLE)
     assert colors_left_and_right(page) == [RED, BLUE]
 
     # The top left holds the first motif and the first cell type, so neither axis is mirrored.

@@ -5,7 +5,7 @@ import dataclasses
 import pytest
 
 from stormwall.report import words
-from stormwall.report.chapters import barrier, cohort, histology, quality, spots, survival
+from stormwall.report.chapters import barrier, cohort, histology, motifs, quality, spots, survival
 from stormwall.report.content import Weight
 
 SECTION = {
@@ -112,6 +112,19 @@ def test_a_score_is_called_exclusion_only_if_infiltration_falls(make_run, rho, s
     finding = spots.chapter(make_run(tables)).findings[-1]
     assert said in finding.headline
     assert ("no exclusion" in finding.caveat) == (rho > 0)
+
+
+@pytest.mark.parametrize(("ductal", "flags"), [(5, 0), (25, 1)])
+def test_benign_cells_in_the_tumor_motifs_are_flagged(make_run, ductal, flags):
+    motif = {"tissue": "tumor", "motif": "M0"}
+    tables = {
+        "motifs/motifs.tsv": [motif | {"cells": 100}],
+        "atlas/composition.tsv": motif | {"cell_type": ["Tumor", "Ductal"], "cells": [100 - ductal, ductal]},
+        "atlas/roles.tsv": {"kind": ["motif", "cell_type"], "label": ["M0", "Tumor"]}
+        | {"role": "tumor", "source": "markers"},
+    }
+    findings = motifs.chapter(make_run(tables, sections=tumors(None))).findings
+    assert ["25% as Ductal" in f.detail for f in findings if f.weight == Weight.CAUTION] == [True] * flags
 
 
 def test_unread_slides_are_listed(make_run):

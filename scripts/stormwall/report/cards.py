@@ -116,7 +116,7 @@ def _evidence(scores: pd.DataFrame, overridden: bool) -> tuple[str, str]:
         f"({best['measured']:.0f} of {best['listed']:.0f} measured)."
     )
     for rival in scores.iloc[1:2].itertuples():
-        text += f" Next: {rival.marker_set}, {number(rival.score)}."
+        text += f" Best of the other sets: {rival.marker_set}, {number(rival.score)}."
     return best["marker_set"], text
 
 
@@ -136,5 +136,5 @@ def _place(tables: _Tables, motif: pd.Series, fractions: pd.DataFrame) -> str:
             (pairs["motif_a"] == label) & (pairs["motif_b"] != label) & (pairs["log2_ratio"] > 0.25)
         ]
         if beside := pairs.sort_values("log2_ratio", ascending=False)["motif_b"].head(3).tolist():
-            notes.append(f"It borders {listed(beside)} more than their abundance predicts.")
+            notes.append(f"It borders {listed(beside)} more than by chance.")
     return " ".join(notes)

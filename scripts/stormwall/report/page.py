@@ -17,7 +17,17 @@ from markupsafe import Markup, escape
 from stormwall.figures.papers import paper_reference
 from stormwall.report import methods, words
 from stormwall.report.cards import motif_cards
-from stormwall.report.chapters import barrier, cohort, compare, histology, motifs, quality, spots, survival
+from stormwall.report.chapters import (
+    atlas,
+    barrier,
+    cohort,
+    compare,
+    histology,
+    motifs,
+    quality,
+    spots,
+    survival,
+)
 from stormwall.report.content import Chapter, Weight
 from stormwall.report.maps import build_maps
 from stormwall.report.pictures import data_uri, shrunk
@@ -25,7 +35,7 @@ from stormwall.report.plot import bokeh_script, map_frame
 from stormwall.report.run import Run
 
 ASSETS = Path(__file__).with_name("assets")
-CHAPTERS = (quality, motifs, barrier, cohort, histology, survival, spots, compare)
+CHAPTERS = (quality, motifs, barrier, atlas, cohort, histology, survival, spots, compare)
 PANEL_ZOOM = 0.72  # CSS pixels per pixel of the stored image
 
 

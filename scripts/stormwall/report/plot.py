@@ -15,7 +15,7 @@ def bokeh_script() -> str:
 
 
 def map_frame() -> dict[str, Any]:
-    zoom = WheelZoomTool(zoom_on_axis=False, speed=1 / 400)
+    zoom = WheelZoomTool(zoom_on_axis=False)
     plot = figure(
         name="map",
         x_range=Range1d(0, 1),

@@ -51,7 +51,8 @@
   const [plotView] = views;
   const plot = plotView.model, pixels = plot.document.get_model_by_name("pixels");
   const Picture = pixels.data.image[0].constructor; // Bokeh's two-dimensional Uint32Array
-  const frameSize = () => [byId("map-plot").clientWidth, byId("map-plot").clientHeight];
+  // Never 0, which a hidden or printing page reports: the view would turn into NaN for good.
+  const frameSize = () => [byId("map-plot").clientWidth || 1, byId("map-plot").clientHeight || 1];
   const center = () => [(plot.x_range.start + plot.x_range.end) / 2, (plot.y_range.start + plot.y_range.end) / 2];
   const micronsPerPixel = () => (plot.x_range.end - plot.x_range.start) / frameSize()[0];
   const legend = () => state.section.layers.find(({ key }) => key === state.layer);
@@ -125,7 +126,7 @@
       const density = Math.min(devicePixelRatio, 2);
       const [width, height] = frameSize().map((side) => Math.round(side * density));
       const left = plot.x_range.start, top = plot.y_range.end, scale = (plot.x_range.end - left) / width;
-      if (!state.points || !(scale > 0 && width * height > 0)) return;
+      if (!state.points || frameSize().includes(1)) return;
       if (state.section.radius / scale > width) return look(center(), (2 * density * state.section.radius) / width);
       const picture = new Picture(width * height, [height, width]);
       paintCells(picture, width, height, left, top, scale);

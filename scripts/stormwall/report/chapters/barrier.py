@@ -58,7 +58,7 @@ def chapter(run: Run) -> Chapter:
     if len(primary):
         result.findings.append(_across_patients(primary.iloc[0], tested_sections, effectors))
     elif len(tested_sections):
-        result.findings.append(_within_sections(tested_sections, geometry["relocations"], effectors))
+        result.findings.append(_within_sections(tested_sections, geometry, effectors))
         gaps = run.rows("barrier/excess.tsv", "reason")["reason"]
         result.skipped += [("The barrier's test across patients", reason) for reason in gaps.head(1)]
     else:
@@ -110,16 +110,18 @@ def _across_patients(test: pd.Series, sections: pd.DataFrame, effectors: str) ->
     )
 
 
-def _within_sections(sections: pd.DataFrame, relocations: int, effectors: str) -> Finding:
+def _within_sections(sections: pd.DataFrame, geometry: dict, effectors: str) -> Finding:
+    relocations = geometry["relocations"]
     above = sections[sections["detour_excess_q"] < ALPHA]
     if len(sections) == 1:
         only = sections.iloc[0]
         where = "In this section"
         least = ", the lowest possible here" * int(only["detour_excess_p"] * (relocations + 1) < 1.5)
         detail = (
-            f"For {counted(only['effectors'], 'effector cell')}, the way to the core costs "
-            f"{number(only['detour_mean'])} times what it would with no barrier. With the barrier moved to "
-            f"{relocations} random places it costs {number(only['detour_null'])} times as much (95% of them: "
+            f"Counting each barrier cell on the way as {geometry['penalty']:g} extra steps, the paths of "
+            f"{counted(only['effectors'], 'effector cell')} to the core are {number(only['detour_mean'])} "
+            f"times as long as with no barrier. With the barrier moved to {relocations} random places they "
+            f"are {number(only['detour_null'])} times as long (95% of placements: "
             f"{interval(only['detour_null_low'], only['detour_null_high'])}; one-sided "
             f"{tested(only['detour_excess_p'])}{least})."
         )

@@ -2,10 +2,12 @@
 
 from pathlib import PurePath
 
+from stormwall.io.labels import UNLABELLED
 from stormwall.report.content import Chapter, Finding, Weight
 from stormwall.report.run import Run
 from stormwall.report.words import count, counted, listed, percent, plain
 
+MAX_OTHER_TYPE = 0.1  # share of the tumour motifs' cells
 ROLE_NAMES = {
     "tumor": "tumour",
     "barrier": "fibrotic barrier",
@@ -32,12 +34,11 @@ def chapter(run: Run) -> Chapter:
         f"{origin} A motif's name is the marker set that fits it best; its score says how far those genes are"
         " raised in the motif, in standard deviations. “Mixed” means that no cell type makes up half of it."
         " The names are suggestions for a pathologist to confirm.",
-        ("motifs", "atlas"),
     )
     if not run.sections:
         return result
     if run.samples("tumor"):
-        result.findings.append(_roles(run))
+        result.findings += [_roles(run), *_impure_tumor(run)]
     flagged = run.rows("atlas/recurrence.tsv", "motif", "flag")
     if len(flagged):
         result.findings.append(
@@ -64,6 +65,28 @@ def chapter(run: Run) -> Chapter:
     return result
 
 
+def _impure_tumor(run: Run) -> list[Finding]:
+    """A motif is a neighbourhood, so one of tumour can take in benign epithelium that resembles it."""
+    types = run.rows("atlas/composition.tsv", "tissue", "motif", "cell_type", "cells")
+    own = types[(types["tissue"] == "tumor") & types["motif"].isin(run.role("tumor"))]
+    shares = own.groupby("cell_type")["cells"].sum() / own["cells"].sum()
+    malignant = run.role("tumor", "cell_type")
+    others = shares.drop([*malignant, UNLABELLED], errors="ignore").sort_values(ascending=False)
+    others = others[others > MAX_OTHER_TYPE]
+    if others.empty or not malignant or run.config["barrier"]["tumor_from"] != "motifs":
+        return []
+    named = listed(f"{percent(share)} as {name}" for name, share in others.items())
+    return [
+        Finding(
+            Weight.CAUTION,
+            "What is shown as tumour may include cells that are not malignant.",
+            f"Of the cells in the tumour motifs, cell typing labels {named}. The barrier analysis counts "
+            "them as tumour. Compare the map's Role and Cell type layers.",
+            "`barrier.tumor_from: cell_types` repeats the analysis without them.",
+        )
+    ]
+
+
 def _roles(run: Run) -> Finding:
     motifs = run.rows("motifs/motifs.tsv", "motif")
     cells = motifs[motifs["tissue"] == "tumor"].set_index("motif")["cells"]
@@ -78,7 +101,7 @@ def _roles(run: Run) -> Finding:
     where = "tumour section" if len(run.samples("tumor")) == 1 else "tumour sections"
     return Finding(
         Weight.DESCRIBED,
-        f"The cells of the {where} fall into {counted(len(cells), 'motif')}.",
+        f"The cells of the {where} were sorted into {counted(len(cells), 'motif')}.",
         f"As shares of all cells: {'; '.join(parts)}." if parts else "None of them could be given a role.",
         (
             f"Roles come from the marker sets “{marker_sets}”, not from morphology, and the barrier's results"
