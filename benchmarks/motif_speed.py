@@ -36,13 +36,16 @@ CPU = torch.device("cpu")
 AS_THE_RECIPE = {"model": {"dropout": 0.2}, "training": {"patch_cells": 4096, "patches_per_step": 1}}
 
 
-def trainer(path, settings, device=CPU):
-    config = full_config(settings)
+def model_input(path):
     cells, _ = clean_section(read_section(path))
     xy = cells.obsm["spatial"]
-    section = prepare_input(cells.X, cells.uns["expression"], xy, spatial_graph(xy))
+    return prepare_input(cells.X, cells.uns["expression"], xy, spatial_graph(xy))
+
+
+def trainer(path, settings):
+    config, section = full_config(settings), model_input(path)
     return Trainer(
-        [section], ModelSettings(**config["model"]), TrainingSettings(**config["training"]), 0, device
+        [section], ModelSettings(**config["model"]), TrainingSettings(**config["training"]), 0, CPU
     )
 
 

@@ -74,7 +74,7 @@ class ReferenceSection:
 
 def pair_loss(z, positives, negatives):
     pairs = torch.cat([positives, negatives], dim=1)
-    truth = (torch.arange(pairs.shape[1]) < positives.shape[1]).float()
+    truth = (torch.arange(pairs.shape[1], device=z.device) < positives.shape[1]).float()
     return functional.binary_cross_entropy_with_logits((z[pairs[0]] * z[pairs[1]]).sum(dim=1), truth)
 
 
@@ -84,7 +84,7 @@ def training_step(model, optimizer, patch):
     z = mean + torch.randn_like(mean) * log_sigma.exp()
     positives = edges[:, edges[0] != edges[1]]
     kl = (0.5 * (mean**2 + (2 * log_sigma).exp() - 1) - log_sigma).sum(dim=1).mean()
-    edge_loss = pair_loss(z, positives, torch.randint(len(x), positives.shape))
+    edge_loss = pair_loss(z, positives, torch.randint(len(x), positives.shape, device=x.device))
     optimizer.zero_grad()
     (10 * functional.mse_loss(model.decoder(z), x) + edge_loss + 0.005 * kl).backward()
     nn.utils.clip_grad_norm_(model.parameters(), 1.0)

@@ -16,7 +16,7 @@ _ISLAND_PITCH, _ISLAND_RADIUS = 13, 3.5
 
 
 def simulate_regions(layout: str, sections: int = 3, cells: int = 2500, seed: int = 0) -> list[AnnData]:
-    """Sections with the same six regions in `obs["region"]`. All have batch effects; one layout has strong ones."""
+    """Sections with six regions in `obs["region"]`. All have batch effects; one layout has strong ones."""
     rng = np.random.default_rng(seed)
     profiles = expression_profiles(200)
     states = rng.permutation(profiles.index)
