@@ -129,7 +129,11 @@ rule summarize_sweeps:
 
 if TUMORS:
     OUTPUTS["barrier"] += rules.summarize_barrier.output
-    mapped = {"cells": f"results/barrier/cells/{EXAMPLE}.parquet", **barrier_tables("samples")}
+    on_offer = [EXAMPLE] if config["atlas"]["example"] else TUMORS
+    mapped = {
+        "cells": [f"results/barrier/cells/{sample}.parquet" for sample in on_offer],
+        **barrier_tables("samples"),
+    }
     panel(
         "storm_3d",
         "barrier",
@@ -143,7 +147,6 @@ if TUMORS:
         "barrier_maps",
         "Core, boundary and barrier in one section, and the detour of each effector cell.",
         mapped,
-        {"sample": EXAMPLE},
     )
     panel(
         "storm_3f",
@@ -172,7 +175,6 @@ if TUMORS:
         "barrier_maps",
         "The cheapest paths from effector cells to the core, and the gaps in the shell that they use.",
         mapped | barrier_tables("gaps"),
-        {"sample": EXAMPLE},
     )
     for parameter in SWEEPS:
         OUTPUTS["barrier"] += rules.summarize_sweeps.output

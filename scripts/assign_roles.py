@@ -37,8 +37,8 @@ if len(motifs):
     check_binding(settings["motifs"], motifs["model_id"].iloc[0], settings["model"], memory)
 
 table = stack(tables)
-for reason in table["reason"].dropna():
-    logging.warning(reason)
+for warning in table["reason"].dropna():
+    logging.warning(warning)
 write_result(table[table["label"].notna()].drop(columns="reason"), job.output.roles)
 write_result(table.loc[table["label"].isna(), ["kind", "role", "reason"]], job.output.unfilled)
 write_result(stack(evidence, first=["kind"]), job.output.evidence)

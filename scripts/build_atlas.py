@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 import pandas as pd
@@ -45,7 +45,7 @@ def scores(named: dict[str, list[str]], tissue: str) -> pd.DataFrame:
     return sheet[["sample", "patient"]].merge(describe.program_scores(profiles(tissue), total, named))
 
 
-analyses = {
+analyses: dict[str, Callable[[str], pd.DataFrame]] = {
     job.output.markers: markers,
     job.output.go: terms,
     job.output.modules: partial(scores, programs.modules),

@@ -17,7 +17,7 @@ roles: # label names; an empty list means assign from markers
 atlas:
   top_markers: 50 # per motif, for over-representation and for matching normal motifs
   max_share: 0.8 # flag a motif if one patient or batch holds more of it
-  example: null # the section that the maps show; null is the first tumour section
+  example: null # the section that the maps show; null picks one
   stability: # refit the tumour model, to see which motifs come back
     seeds: [] # one refit for each
     leave_out_patients: 0 # one refit without each of the first so many patients

@@ -3,6 +3,8 @@
 import inspect
 from dataclasses import asdict
 
+import numpy as np
+import PIL.Image
 import pytest
 
 from stormwall.barrier.settings import Geometry
@@ -49,7 +51,7 @@ def cohort(tmp_path_factory, workflow):
         folder,
         config | add_atlas(folder),
         "cohort",
-        "results/figures/storm_3f.png",
+        "results/figures/storm_3e.png",
         "results/atlas/compartments.tsv",
     )
     return folder
@@ -105,7 +107,11 @@ def draw_all(sample):
         barrier_maps: "barrier",
         groups: "cohort",
     }.items():
-        cells = f"results/{'barrier/' * (stage == 'barrier')}cells/{sample}.parquet"
+        cells = (
+            [f"results/barrier/cells/{sample}.parquet"]
+            if stage == "barrier"
+            else f"results/cells/{sample}.parquet"
+        )
         given = {
             "motifs": "results/motifs/motifs.tsv",
             "roles": roles,
@@ -132,11 +138,25 @@ def test_the_papers_settings_on_bare_labels_with_a_section_that_has_no_tumour(
     walled = simulate_wall("shell", cells=8000, nests=6)
     walled.to_csv(tmp_path / "walled.csv", index=False)
     walled[:500].replace("tumor", "other").to_csv(tmp_path / "empty.csv", index=False)
-    (tmp_path / "samples.csv").write_text("sample,path\nwalled,walled.csv\nempty,empty.csv\n")
+    # An "H&E" at 2 µm a pixel with its axes swapped, dark where the section has x < 300 µm.
+    PIL.Image.fromarray(np.full((600, 600, 3), 250, np.uint8) * (np.arange(600) >= 150)[:, None, None]).save(
+        tmp_path / "he.png"
+    )
+    (tmp_path / "marks.csv").write_text("x,y,he_x,he_y\n0,0,0,0\n1000,0,0,500\n0,1000,500,0\n")
+    sheet = "sample,path,he_image,he_alignment\nwalled,walled.csv,he.png,marks.csv\nempty,empty.csv,,\n"
+    (tmp_path / "samples.csv").write_text(sheet)
     config = {"samples": "samples.csv", "motifs": {"labels": "label"}}
     config["roles"] = {"motifs": {role: [role] for role in ("tumor", "barrier", "effector")}}
     config["barrier"] = {"geometry": {"relocations": 99}, "sweeps": {"neighbors": [6], "penalty": [3, 8]}}
-    workflow(tmp_path, config, "cohort", "results/figures/storm_s2_penalty.png", paper=True)
+    workflow(
+        tmp_path,
+        config,
+        "cohort",
+        *(f"results/figures/storm_{name}.png" for name in ("s2_penalty", "2a")),
+        paper=True,
+    )
+    stain = np.asarray(PIL.Image.open(tmp_path / "results/atlas/stain/walled.png"))
+    assert (stain[:, :, 0] < 125).all(axis=0).mean() == pytest.approx(300 / walled["x"].max(), abs=0.01)
 
     samples = result(tmp_path, "barrier/samples.tsv").set_index("sample")
     assert samples.loc["walled", ["tiles", "detour_excess_p", "effectors_from"]].tolist() == [

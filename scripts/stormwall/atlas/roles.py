@@ -16,7 +16,9 @@ ROLES = {"motif": MOTIF_ROLES, "cell_type": CELL_ROLES}
 Override = Mapping[str, Sequence[str | int]]
 
 
-def match_marker_sets(profile: pd.DataFrame, markers: MarkerFile, min_score: float) -> tuple[pd.Series, pd.DataFrame]:
+def match_marker_sets(
+    profile: pd.DataFrame, markers: MarkerFile, min_score: float
+) -> tuple[pd.Series, pd.DataFrame]:
     """The marker set that fits each label of a summed profile, and the evidence."""
     means, _, sd = moments(profile)
     names, evidence = name_groups(elevations(means, sd), markers, min_score)
@@ -32,21 +34,33 @@ def resolve_labels(wanted: Sequence[str | int], labels: Sequence[str], setting: 
 
 
 def assign_roles(
-    kind: str, labels: Sequence[str], fits: Mapping[str, str], markers: MarkerFile, override: Override, why_not: str
+    kind: str,
+    labels: Sequence[str],
+    fits: Mapping[str, str],
+    markers: MarkerFile,
+    override: Override,
+    why_not: str,
 ) -> pd.DataFrame:
     """One row per assignment (kind, role, label, source, marker_set); an empty role gets a row with its reason.
 
     `fits` maps labels to marker sets. An override replaces its role's assignment, and takes its labels out
     of the roles that markers gave them.
     """
-    chosen = {role: resolve_labels(wanted, labels, f"roles.{kind}s.{role}") for role, wanted in override.items()}
+    chosen = {
+        role: resolve_labels(wanted, labels, f"roles.{kind}s.{role}") for role, wanted in override.items()
+    }
     taken = {label for names in chosen.values() for label in names}
-    role_of = {name: entry.motif_role if kind == "motif" else entry.cell_role for name, entry in markers.cell_types.items()}
+    role_of = {
+        name: entry.motif_role if kind == "motif" else entry.cell_role
+        for name, entry in markers.cell_types.items()
+    }
     if both := set(chosen.get("tumor", [])) & {*chosen.get("barrier", []), *chosen.get("effector", [])}:
         raise InputError(f"`roles.{kind}s`: {min(both)!r} cannot be tumour and also barrier or effector")
-    rows = []
+    rows: list[tuple[str | None, ...]] = []
     for role in ROLES[kind]:
-        fitting = [label for label in labels if label not in taken and role_of.get(fits.get(label, "")) == role]
+        fitting = [
+            label for label in labels if label not in taken and role_of.get(fits.get(label, "")) == role
+        ]
         source = "override" if chosen.get(role) else "markers"
         for label in chosen.get(role) or fitting:
             rows.append((kind, role, label, source, fits.get(label), None))

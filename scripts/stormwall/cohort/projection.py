@@ -51,7 +51,9 @@ def barrier_change(changes: pd.DataFrame, barrier: list[str]) -> pd.DataFrame:
 
 def change_correlations(patients: pd.DataFrame) -> pd.DataFrame:
     """The barrier's share and its change against its geometry; the change also given the fibroblasts."""
-    tests = [(share, metric, None) for share in SHARES[::-1] for metric in BARRIER_METRICS]
+    tests: list[tuple[str, str, str | None]] = [
+        (share, metric, None) for share in SHARES[::-1] for metric in BARRIER_METRICS
+    ]
     tests += [("delta", metric, "fibroblast_fraction") for metric in BARRIER_METRICS]
     table = pd.DataFrame([spearman(patients, *test) for test in tests])
     table.insert(len(table.columns) - 1, "q", benjamini_hochberg(table["p"]))

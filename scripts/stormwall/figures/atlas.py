@@ -74,7 +74,7 @@ def storm_2b(fractions: str, motifs: str) -> Panel:
 def storm_2c(fractions: str, recurrence: str, motifs: str) -> Panel:
     table = read_shown(fractions, "fraction").merge(read_labelled(recurrence)[["tissue", "motif", "flagged"]])
     colors, flagged = motif_colors(motifs), set(table.loc[table["flagged"], "motif"])
-    figure, axes = new_figure(min(30 + 6 * len(colors), 180), 65)
+    figure, axes = new_figure(min(30 + 6 * len(colors), 180), 58 + 1.3 * max(map(len, colors)))
     boxes_with_points(
         axes, {motif: table.loc[table["motif"] == motif, "fraction"] for motif in colors}, colors
     )
@@ -141,7 +141,9 @@ def storm_2f(modules: str, motifs: str) -> Panel:
         scores.groupby(["program", "motif", "patient"], sort=False)[["total", "cells"]].sum().reset_index()
     )
     table["score"] = table.pop("total") / table["cells"]
-    figure, grid = panel_grid(table["program"].nunique(), 2, min(25 + 5 * len(colors), 110), 50)
+    figure, grid = panel_grid(
+        table["program"].nunique(), 2, min(25 + 5 * len(colors), 110), 45 + 1.3 * max(map(len, colors))
+    )
     for axes, (program, rows) in zip(grid, table.groupby("program", sort=False), strict=True):
         axes.axhline(0, color="#BBBBBB", linewidth=0.5)
         boxes_with_points(

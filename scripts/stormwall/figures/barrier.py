@@ -9,6 +9,7 @@ from stormwall.figures.panel import Panel
 from stormwall.figures.style import PALETTE, colors_for, new_figure
 
 BLUE, ORANGE, GREY = PALETTE[0], PALETTE[5], "#BBBBBB"
+FEWEST_IN_LAYER = 10
 
 
 def storm_3d(layers: str, samples: str) -> Panel:
@@ -16,6 +17,7 @@ def storm_3d(layers: str, samples: str) -> Panel:
     counts = read_labelled(layers)
     counts = counts[counts["sample"].isin(read_shown(samples, "boundary_coverage")["sample"])]
     table = counts.groupby(["patient", "steps"])[["cells", "barrier", "effector"]].sum().reset_index()
+    table = table[table["cells"] >= FEWEST_IN_LAYER].copy()
     figure, grid = new_figure(89, 70, 2, 1, sharex=True)
     for axes, role, color in zip(grid, ("barrier", "effector"), (ORANGE, BLUE), strict=True):
         table[f"{role}_fraction"] = table[role] / table["cells"]

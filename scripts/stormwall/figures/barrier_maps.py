@@ -1,5 +1,7 @@
 """The barrier analysis drawn on one section."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -32,14 +34,19 @@ ROUTES = LinearSegmentedColormap.from_list("routes", ["#A8D4F0", "#0072B2", "#11
 MARKED_GAPS = 5
 
 
-def _maps(cells: str, samples: str, sample: str, count: int) -> tuple[pd.DataFrame, Figure, np.ndarray]:
-    summary = read_labelled(samples)
-    with_values(summary[summary["sample"] == sample], "detour_mean")
-    table = read_result(cells)
+def _section(cells: list[str], samples: str) -> tuple[str, pd.DataFrame]:
+    """Of the sections on offer, the one with the most effector paths."""
+    paths, summary = {Path(path).stem: path for path in cells}, read_labelled(samples)
+    measured = with_values(summary[summary["sample"].isin(paths)], "detour_mean")
+    sample = measured.set_index("sample")["effectors"].idxmax()
+    return sample, read_result(paths[sample])
+
+
+def _maps(table: pd.DataFrame, count: int) -> tuple[Figure, np.ndarray]:
     shape = np.clip(np.ptp(table["y"]) / max(np.ptp(table["x"]), 1), 0.3, 1.5)
     columns = count if shape > 0.7 else 1
     width = min(165 / columns, 110 / shape)
-    return table, *panel_grid(count, columns, width, 0.85 * width * shape + 8)
+    return panel_grid(count, columns, width, 0.85 * width * shape + 8)
 
 
 def _dots(axes: Axes, cells: pd.DataFrame, column: str, size: float, label: str, **style: object) -> None:
@@ -48,8 +55,9 @@ def _dots(axes: Axes, cells: pd.DataFrame, column: str, size: float, label: str,
     axes.figure.colorbar(dots, cax=axes.inset_axes((1.02, 0.2, 0.02, 0.6)), label=label, format="%g")
 
 
-def storm_3e(cells: str, samples: str, sample: str) -> Panel:
-    table, figure, (first, second) = _maps(cells, samples, sample, 2)
+def storm_3e(cells: list[str], samples: str) -> Panel:
+    sample, table = _section(cells, samples)
+    figure, (first, second) = _maps(table, 2)
     xy = table[["x", "y"]].to_numpy()
     draw_cells(first, xy, table["layer"], LAYERS)
     draw_cells(second, xy, table["layer"], FAINT, legend=False)
@@ -61,8 +69,9 @@ def storm_3e(cells: str, samples: str, sample: str) -> Panel:
     return figure, table[["cell_id", "x", "y", "layer", "hops", "detour"]]
 
 
-def barrier_gaps(cells: str, samples: str, gaps: str, sample: str) -> Panel:
-    table, figure, (axes,) = _maps(cells, samples, sample, 1)
+def barrier_gaps(cells: list[str], samples: str, gaps: str) -> Panel:
+    sample, table = _section(cells, samples)
+    figure, (axes,) = _maps(table, 1)
     draw_cells(axes, table[["x", "y"]].to_numpy(), table["layer"], FAINT, legend=False)
     # Routes that several paths share, up to where they enter the tumour.
     used = table[(table["traffic"] > 1) & ~table["layer"].isin(["core", "tumor", "boundary"])]

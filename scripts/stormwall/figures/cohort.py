@@ -93,7 +93,7 @@ def by_group(measures: str, tests: str, family: str) -> Panel:
         pair = f"{best['group_a']} against {best['group_b']}\n" if len(groups) > 2 else ""
         if family == "contrast" and rows["z"].notna().any():
             verdict += "\nmean Z " + ", ".join(
-                f"{z:.0f}" for z in rows.groupby("group")["z"].mean().reindex(groups)
+                f"{z:z.0f}" for z in rows.groupby("group")["z"].mean().reindex(groups)
             )
         axes.set_title(textwrap.fill(NAMES.get(measure, measure[0].upper() + measure[1:]), 20))
         axes.set_xlabel(pair + verdict, fontsize=6)
