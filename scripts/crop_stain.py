@@ -21,7 +21,9 @@ with about(f"sample {job.wildcards.sample}"), open_image(job.input.image) as ima
     corners = alignment.pixels(low + span * np.array([[0, 0], [0, 1], [1, 0], [1, 1]]))
     origin, shrink = corners.min(axis=0), max(step_um / alignment.microns_per_pixel, 1)
     size = np.ceil(np.ptp(corners, axis=0) / shrink).astype(int)
-    crop = PIL.Image.fromarray(image.read(*origin, *(size * shrink), size=tuple(size)))
+    crop = PIL.Image.fromarray(
+        image.read(origin[0], origin[1], size[0] * shrink, size[1] * shrink, tuple(size))
+    )
 to_crop = np.column_stack([alignment.matrix[:, :2] * step_um, corners[0] - origin]) / shrink
 turned = crop.transform(
     tuple(np.ceil(span / step_um).astype(int)),

@@ -58,7 +58,7 @@ cell_types:
     markers: [S100A12, S100A8, FCGR3B, CSF3R, MCEMP1, MPO, CD11b]
     motif_role: immune
   Mast:
-    markers: [CPA3, KIT, MS4A2, TPSAB1, HPGDS, GATA2]
+    markers: [KIT, MS4A2, TPSAB1, HPGDS, GATA2] # not CPA3, which Xenium also detects in acinar cells
     motif_role: immune
 
 modules:

@@ -33,7 +33,7 @@ def test_few_patients_get_an_exact_p_or_a_reason():
     table = pd.DataFrame({"x": [1, 2, 3, 4, np.nan], "y": [2, 3, 5, 9, 1], "flat": 1})
     assert spearman(table, "x", "y")["p"] == pytest.approx(2 / 24)
     assert "constant" in spearman(table, "x", "flat")["reason"]
-    assert "2 patients" in spearman(table[:2], "x", "y")["reason"]
+    assert "has 2" in spearman(table[:2], "x", "y")["reason"]
 
 
 def test_projection_by_hand_with_an_unpaired_patient_and_an_unmatched_motif():

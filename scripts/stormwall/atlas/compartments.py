@@ -38,7 +38,9 @@ def find_compartments(cohort: pd.DataFrame, statistic: str, n_compartments: int)
     matrix = cohort.pivot(index="motif_a", columns="motif_b", values=statistic).fillna(0)
     if len(matrix) < 2:
         raise NotAvailable("clustering needs two motifs")
-    tree = hierarchy.linkage(np.nan_to_num(pdist(matrix, "correlation"), nan=1), "average", optimal_ordering=True)
+    tree = hierarchy.linkage(
+        np.nan_to_num(pdist(matrix, "correlation"), nan=1), "average", optimal_ordering=True
+    )
     leaves = hierarchy.leaves_list(tree)
     clusters = hierarchy.fcluster(tree, n_compartments, "maxclust")[leaves]
     heights = np.zeros((len(matrix), len(matrix)))

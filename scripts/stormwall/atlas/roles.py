@@ -41,7 +41,7 @@ def assign_roles(
     override: Override,
     why_not: str,
 ) -> pd.DataFrame:
-    """One row per assignment (kind, role, label, source, marker_set); an empty role gets a row with its reason.
+    """One row per assignment; an empty role gets a row with its reason.
 
     `fits` maps labels to marker sets. An override replaces its role's assignment, and takes its labels out
     of the roles that markers gave them.
@@ -72,7 +72,7 @@ def assign_roles(
 
 
 def check_binding(override: Override, model_id: str, stated: str | None, memory: Path) -> None:
-    """Refuse an override of learned motifs that was written for another model, whose numbers meant other things.
+    """Refuse an override that was written for another model, whose numbers meant other things.
 
     Without a stated model, an override belongs to the model that it first met, which `memory` records.
     """

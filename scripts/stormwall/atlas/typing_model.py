@@ -79,7 +79,10 @@ def fit_cell_types(
     # Subtypes differ in a few genes, which the leading components miss: split each lineage on those genes.
     for lineage in markers.under(None):
         subtypes = markers.under(lineage)
-        rows, columns = np.flatnonzero(np.isin(types, [lineage, *subtypes])), _is_marker(genes, subtypes.values())
+        rows, columns = (
+            np.flatnonzero(np.isin(types, [lineage, *subtypes])),
+            _is_marker(genes, subtypes.values()),
+        )
         if len(rows) < FEWEST_TO_SPLIT or columns.sum() < 2:
             continue
         own = scaled[np.ix_(rows, columns)]
@@ -89,13 +92,17 @@ def fit_cell_types(
         scores = score_sets(_means(scaled[rows], clusters[rows], genes) - means.quantile(0.25), subtypes)
         best = scores[scores["score"] >= min_score].sort_values("score").groupby("label")["marker_set"].last()
         types[rows] = best.reindex(clusters[rows], fill_value=lineage)
-        evidence = pd.concat([evidence, scores.assign(chosen=scores["marker_set"] == scores["label"].map(best))])
+        evidence = pd.concat(
+            [evidence, scores.assign(chosen=scores["marker_set"] == scores["label"].map(best))]
+        )
 
     found = pd.DataFrame({"cluster": clusters, "cell_type": types}).value_counts().reset_index(name="cells")
     evidence = found.merge(evidence.rename(columns={"label": "cluster"}), on="cluster")
     basis = np.column_stack([axes, np.eye(len(genes), dtype=np.float32)[:, marker]])
     weights, bias, classes = _classifier(scaled @ basis, types.astype(str))
-    return CellTyper(genes.to_numpy(str), mean, sd, (basis @ weights).astype(np.float32), bias, classes), evidence
+    return CellTyper(
+        genes.to_numpy(str), mean, sd, (basis @ weights).astype(np.float32), bias, classes
+    ), evidence
 
 
 def _classifier(features: np.ndarray, types: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

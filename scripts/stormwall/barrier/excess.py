@@ -47,6 +47,10 @@ def barrier_excess(
     with np.errstate(invalid="ignore"):
         by_tile, pooled = sums / counts, sums.sum(axis=1) / counts.sum(axis=0)
     low, high = np.quantile(pooled[1:, 0], [0.025, 0.975])
-    section = _compare(pooled) | {"detour_null_low": low, "detour_null_high": high, "null_cut_ratio": np.mean(cuts[1:])}
+    section = _compare(pooled) | {
+        "detour_null_low": low,
+        "detour_null_high": high,
+        "null_cut_ratio": np.mean(cuts[1:]),
+    }
     draws = pd.DataFrame(pooled, columns=list(TESTED.values())).rename_axis("relocation").reset_index()
     return section, {tile.record["tile"]: _compare(by_tile[:, i]) for i, tile in enumerate(tiles)}, draws

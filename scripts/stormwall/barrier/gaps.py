@@ -14,7 +14,13 @@ GAP_COLUMNS = ["gap", "x", "y", "cells", "paths"]
 
 @numba.njit(cache=True)
 def _descend(
-    indptr: np.ndarray, indices: np.ndarray, costs: np.ndarray, onward: np.ndarray, tumor: np.ndarray, order: np.ndarray, traffic: np.ndarray
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    costs: np.ndarray,
+    onward: np.ndarray,
+    tumor: np.ndarray,
+    order: np.ndarray,
+    traffic: np.ndarray,
 ) -> np.ndarray:
     entries = np.zeros(len(costs))
     for cell in order:
@@ -52,8 +58,16 @@ def find_gaps(tissue: Tissue, entries: np.ndarray) -> tuple[np.ndarray, pd.DataF
         paths=entries[rim],
         flanked=tissue.touching(tissue.barrier)[rim],
     )
-    gaps = cells.sort_values("paths", ascending=False, kind="stable").groupby("stretch").agg(
-        x=("x", "first"), y=("y", "first"), cells=("x", "size"), paths=("paths", "sum"), flanked=("flanked", "any")
+    gaps = (
+        cells.sort_values("paths", ascending=False, kind="stable")
+        .groupby("stretch")
+        .agg(
+            x=("x", "first"),
+            y=("y", "first"),
+            cells=("x", "size"),
+            paths=("paths", "sum"),
+            flanked=("flanked", "any"),
+        )
     )
     gaps = gaps[gaps["flanked"] & (gaps["paths"] > 0)].sort_values("paths", ascending=False, kind="stable")
     gaps["gap"] = np.arange(1, len(gaps) + 1)

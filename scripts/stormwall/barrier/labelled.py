@@ -50,9 +50,9 @@ def analyse_labels(
         kind = source.removesuffix("s")
         try:
             masks.append(cells[kind].isin(roles.labels(role, kind)).to_numpy())
-        except NotAvailable as reason:
+        except NotAvailable as unfilled:
             masks.append(np.zeros(len(cells), dtype=bool))
-            absent[role] = str(reason)
+            absent[role] = str(unfilled)
     tumor, barrier, effector = masks
     area = cells["cell_area"].to_numpy() if "cell_area" in cells else None
     if "barrier" in absent:

@@ -34,7 +34,9 @@ def path_costs(
     from graph_tool.topology import shortest_distance
 
     graph = Graph(n + 1)  # the extra vertex reaches every source at no cost
-    graph.add_edge_list(np.column_stack([np.r_[tails, np.full(len(starts), n)], np.r_[adjacency.indices, starts]]))
+    graph.add_edge_list(
+        np.column_stack([np.r_[tails, np.full(len(starts), n)], np.r_[adjacency.indices, starts]])
+    )
     cost = graph.new_edge_property("double", vals=np.r_[weights, np.zeros(len(starts))])
     return np.array(shortest_distance(graph, source=n, weights=cost).a[:n])
 

@@ -3,7 +3,7 @@
 Tumour and effector cells stay where they are. One relocation has three steps:
 
 1. The plane is tiled with mirror images of the pattern, and shifted at random. Unlike a torus, this has no
-   seam to cut through clumps. A cell that would copy from tumour or from empty glass copies from another shift.
+   seam to cut through clumps. A cell that would copy from tumour or from glass takes another shift.
 2. Clumps grow or shrink at their rims until the number of barrier cells is the observed one.
 3. Cells swap labels until the cut, the number of edges between barrier and non-barrier cells, is the observed
    one. Copying between irregular points roughens clumps and pairs up scattered cells; this undoes both.
@@ -29,7 +29,10 @@ def _copy_shifted(pixels: np.ndarray, picture: np.ndarray, moves: np.ndarray, va
     width, height = picture.shape
     for cell in range(len(pixels)):
         for move in range(len(moves)):
-            x, y = (pixels[cell, 0] + moves[move, 0]) % (2 * width), (pixels[cell, 1] + moves[move, 1]) % (2 * height)
+            x, y = (
+                (pixels[cell, 0] + moves[move, 0]) % (2 * width),
+                (pixels[cell, 1] + moves[move, 1]) % (2 * height),
+            )
             value = picture[min(x, 2 * width - 1 - x), min(y, 2 * height - 1 - y)]
             if value >= 0:
                 values[cell] = value
@@ -40,7 +43,7 @@ def _copy_shifted(pixels: np.ndarray, picture: np.ndarray, moves: np.ndarray, va
 def _match_cut(
     indptr: np.ndarray, indices: np.ndarray, kind: np.ndarray, barrier: np.ndarray, target: int, seed: int
 ) -> int:
-    """Swap the labels of two cells of one kind while that brings the cut nearer its target; return the cut."""
+    """Swap labels between cells of one kind while that brings the cut nearer its target; return the cut."""
     np.random.seed(seed)  # noqa: NPY002 (numba's own stream; passing a Generator costs more than the swaps)
     degree = indptr[1:] - indptr[:-1]
     gain = degree.copy()  # the change in the cut if this cell alone turned from non-barrier to barrier
@@ -55,9 +58,15 @@ def _match_cut(
         for _ in range(len(leaving) if len(joining) else 0):
             if abs(cut - target) <= 1:
                 return cut
-            old, new = leaving[int(np.random.random() * len(leaving))], joining[int(np.random.random() * len(joining))]  # noqa: NPY002
+            old = leaving[int(np.random.random() * len(leaving))]  # noqa: NPY002
+            new = joining[int(np.random.random() * len(joining))]  # noqa: NPY002
             changed = cut + gain[new] - gain[old]
-            if not barrier[old] or barrier[new] or kind[old] != kind[new] or abs(changed - target) > abs(cut - target):
+            if (
+                not barrier[old]
+                or barrier[new]
+                or kind[old] != kind[new]
+                or abs(changed - target) > abs(cut - target)
+            ):
                 continue
             for edge in range(indptr[old], indptr[old + 1]):
                 gain[indices[edge]] += 2
@@ -92,7 +101,11 @@ class Relocator:
             raise NotAvailable("no barrier cells to relocate")
         if pool.barrier[donors].all() or not pool.adjacency.nnz:
             raise NotAvailable("the barrier has nowhere else to go: every other cell is tumour or effector")
-        self.kinds = [(cells, pool.barrier[cells].sum()) for cells in map(np.flatnonzero, (donors, ~donors)) if len(cells)]
+        self.kinds = [
+            (cells, pool.barrier[cells].sum())
+            for cells in map(np.flatnonzero, (donors, ~donors))
+            if len(cells)
+        ]
         self.cut = int(pool.adjacency[pool.barrier][:, ~pool.barrier].nnz)
         self.scores = _rim_scores(pool)[donors]
         self.pixels, self.picture = self._rasterize(pool.xy - pool.xy.min(axis=0), donors)
@@ -111,7 +124,12 @@ class Relocator:
         """A relocated barrier, and its cut relative to the observed one (1 is equal clumping)."""
         pool, n = self.pool, len(self.rows)
         values = self.scores[rng.integers(len(self.scores), size=n)]  # kept only where every shift misses
-        _copy_shifted(self.pixels, self.picture, rng.integers(2 * np.array(self.picture.shape), size=(SHIFTS, 2)), values)
+        _copy_shifted(
+            self.pixels,
+            self.picture,
+            rng.integers(2 * np.array(self.picture.shape), size=(SHIFTS, 2)),
+            values,
+        )
         values += 1e-9 * rng.random(n)
         moved = np.zeros(n, dtype=bool)
         for cells, count in self.kinds:

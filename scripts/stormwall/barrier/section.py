@@ -102,7 +102,7 @@ def _walk_tiles(tissue: Tissue, tiles: list[Tile], settings: Geometry) -> tuple[
 
 def _pool_tiles(table: pd.DataFrame, cells: pd.DataFrame) -> dict:
     usable, detours = table[table["usable"]], cells["detour"].dropna()
-    summary = {
+    summary: dict[str, float] = {
         "cells": len(cells),
         "tiles": len(table),
         "usable_tiles": len(usable),

@@ -45,7 +45,9 @@ def cut_tiles(tissue: Tissue, settings: Geometry) -> Iterator[Tile]:
     column_of, row_of = np.digitize(x, xs[1:-1]), np.digitize(y, ys[1:-1])
     for row, column in np.ndindex(size, size):
         (left, right), (top, bottom), halo = xs[column : column + 2], ys[row : row + 2], settings.halo_um
-        rows = np.flatnonzero((x >= left - halo) & (x <= right + halo) & (y >= top - halo) & (y <= bottom + halo))
+        rows = np.flatnonzero(
+            (x >= left - halo) & (x <= right + halo) & (y >= top - halo) & (y <= bottom + halo)
+        )
         patch, inner = tissue.take(rows), (column_of[rows] == column) & (row_of[rows] == row)
         # Depth comes from the whole section, so that the halo's cut edge hides no boundary.
         depth = tissue.depth[rows]
@@ -67,7 +69,13 @@ def cut_tiles(tissue: Tissue, settings: Geometry) -> Iterator[Tile]:
             "unreachable_effectors": int((inner & patch.effector).sum()) - len(agents),
             "core_depth": core_depth,
         }
-        blind = {"cells": settings.min_cells, "tumor_cells": settings.min_tumor, "core_cells": max(settings.min_core, 1)}
+        blind = {
+            "cells": settings.min_cells,
+            "tumor_cells": settings.min_tumor,
+            "core_cells": max(settings.min_core, 1),
+        }
         unfit = _shortfall(record, blind)
-        sparse_barrier = _shortfall(record, {"barrier_cells": settings.min_barrier, "interface_cells": settings.min_interface})
+        sparse_barrier = _shortfall(
+            record, {"barrier_cells": settings.min_barrier, "interface_cells": settings.min_interface}
+        )
         yield Tile(rows, patch, inner, core, agents, steps[agents], record, unfit, unfit or sparse_barrier)

@@ -22,7 +22,7 @@ def spearman(table: pd.DataFrame, x: str, y: str, covariate: str | None = None) 
     n, covariates = len(ranks), len(columns) - 2
     result = {"x": x, "y": y, "covariate": covariate, "n": n, "rho": np.nan, "p": np.nan, "reason": ""}
     if n < 3 + covariates:
-        return result | {"reason": f"{n} patients have these values, and {3 + covariates} are needed"}
+        return result | {"reason": f"needs {3 + covariates} patients with these values, and has {n}"}
     design = np.column_stack([np.ones(n), ranks[:, 2:]])
     residuals = ranks[:, :2] - design @ np.linalg.lstsq(design, ranks[:, :2], rcond=None)[0]
     if (norms := np.linalg.norm(residuals, axis=0)).min() < 1e-8:
