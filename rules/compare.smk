@@ -116,7 +116,9 @@ rule score_methods:
         code=code("score_methods"),
         methods=OTHER_METHODS,
         patients=[SAMPLES[sample]["patient"] for sample in COMPARED],
-        settings={key: COMPARE[key] for key in ("truth", "most_cells", "min_cells", "derangements", "resamples")},
+        settings={
+            key: COMPARE[key] for key in ("truth", "most_cells", "min_cells", "derangements", "resamples")
+        },
         benchmarks=benchmark_files(),
         seed=config["seed"],
     script:
