@@ -44,7 +44,7 @@ rule check_atlas:
 
 rule fit_cell_types:
     input:
-        sections=[f"results/sections/{sample}.h5ad" for sample in SAMPLES],
+        sections=[f"results/sections/{sample}.h5ad" for sample in sorted(SAMPLES)],
         markers=MARKER_FILE,
     output:
         model="results/atlas/cell_typer.npz",

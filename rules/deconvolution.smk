@@ -18,7 +18,7 @@ def named_section(key, name, allowed):
 rule summarize_reference:
     """A profile, markers, RNA content and role for each cell type."""
     input:
-        reference=lambda wildcards: SPOT_SAMPLES[wildcards.sample]["reference"],
+        reference=lambda wildcards: fetched(SPOT_SAMPLES[wildcards.sample]["reference"]),
     output:
         signatures="results/references/{sample}/signatures.h5ad",
         cell_types="results/references/{sample}/cell_types.tsv",
@@ -88,7 +88,7 @@ if DECONVOLVED:
     rule simulate_mixtures:
         """Spots of known composition, and a reference of other cells."""
         input:
-            reference=SPOT_SAMPLES[MIXED]["reference"],
+            reference=fetched(SPOT_SAMPLES[MIXED]["reference"]),
             fractions=spot_results("cell_fractions.tsv", LIKE_SECTION),
             locations=spot_results("locations.tsv", LIKE_SECTION),
         output:

@@ -30,21 +30,19 @@ if GDC_MANIFEST:
         OUTPUTS["check"].append(GDC_MANIFEST)
 
 
-# These rules have no `code` parameter: a change to the library must not fetch a terabyte again.
+# No script, env or `code` parameter: a change to any, as on reinstalling, would fetch a terabyte again.
 rule download_file:
     output:
         file=f"{RESOURCES}/files/{{key,[0-9a-f]+}}/{{name,[^/]+}}",
     log:
         "logs/download/{key}.{name}.log",
-    conda:
-        "../envs/downloads.yaml"
     threads: 1
     resources:
         mem_mb=500,
     params:
         url=lambda wildcards: URLS[wildcards.key],
-    script:
-        "../scripts/download.py"
+    run:
+        (download_folder if hasattr(output, "folder") else download)(params.url, output[0])
 
 
 use rule download_file as download_folder with:

@@ -3,12 +3,13 @@ from anndata import read_h5ad
 
 from stormwall.deconvolution.comparators import read_other_fractions
 from stormwall.deconvolution.metrics import spot_metrics, summary_metrics, type_metrics
+from stormwall.deconvolution.mixtures import read_truths
 from stormwall.deconvolution.reference import summarize
 from stormwall.io.tables import write_result
 from stormwall.job import start_job
 
 job = start_job(globals())
-truths, signatures = read_h5ad(job.input.spots).obsm, summarize(read_h5ad(job.input.reference))
+truths, signatures = read_truths(job.input.spots), summarize(read_h5ad(job.input.reference))
 truth = truths[job.params.truth]
 fits = {
     name: read_other_fractions(path, truth)

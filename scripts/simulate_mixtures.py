@@ -1,4 +1,4 @@
-from stormwall.deconvolution.mixtures import simulate_mixtures
+from stormwall.deconvolution.mixtures import simulate_mixtures, write_spots
 from stormwall.deconvolution.proportions import read_fractions
 from stormwall.deconvolution.reference import read_reference, summarize
 from stormwall.io.tables import read_result
@@ -14,6 +14,6 @@ if job.input.fractions:
 mixtures, reference = simulate_mixtures(
     cells, roles, section=section, seed=job.params.seed, **job.params.recipe
 )
-mixtures.spots.write_h5ad(job.output.spots)
+write_spots(mixtures.spots, job.output.spots)
 mixtures.parts.write_h5ad(job.output.parts)
 reference.write_h5ad(job.output.reference)

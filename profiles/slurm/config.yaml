@@ -8,6 +8,10 @@ set-resources:
     slurm_partition: gpu # with `device: cpu` in your config, name a CPU partition here
   train_backbone: *gpu_rule
   map_slides: *gpu_rule
+  refit_motifs: *gpu_rule
+  fit_graphst: *gpu_rule
+  fit_spaceflow: *gpu_rule
+  fit_stagate: *gpu_rule
 
 executor: slurm
 jobs: 100

@@ -1,4 +1,4 @@
-from stormwall.io.download import gdc_file_url, gdc_manifest_url, local_name
+from stormwall.io.download import download, download_folder, gdc_file_url, gdc_manifest_url, local_name
 from stormwall.io.files import is_url
 from stormwall.io.rows import read_rows
 

@@ -3,6 +3,9 @@ SAVED_MODELS = {
     "tumor": fetched(config["motifs"]["model"]),
     "normal": fetched(config["motifs"]["normal_model"]),
 }
+for saved in filter(None, SAVED_MODELS.values()):
+    if Path(saved).resolve().is_relative_to(Path("results").resolve()):
+        raise WorkflowError(f"config: {saved} is a result that this run could replace. Use a copy of it.")
 MODELLED = [] if LABELS else TISSUES
 TRAINED = [tissue for tissue in MODELLED if not SAVED_MODELS[tissue]]
 CLUSTERING_KEYS = ("k", "k_range", "algorithm", "sample_cells", "batch_correction")

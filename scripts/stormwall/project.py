@@ -61,6 +61,9 @@ def start_project(data: Path, project: Path) -> str:
 
 
 def _scan(path: Path, skipped: list[str]) -> Iterator[tuple[str, Path]]:
+    if not os.access(path, os.R_OK):
+        skipped.append(f"Skipped {path}: no permission to read it")
+        return
     if path.is_file():
         if path.suffix.lower() in _SLIDE_SUFFIXES:
             yield "slides", path

@@ -245,3 +245,15 @@ def test_checks_on_the_barrier_do_not_select_the_tiles_of_the_null():
         == lax["detour_excess"]
         == pytest.approx(lax["detour_mean"] - lax["detour_null"])
     )
+
+
+def test_detached_tumour_cells_are_no_core():
+    section = target()
+    debris = sparse.csr_matrix(np.ones((6, 6)) - np.eye(6))
+    section["adjacency"] = sparse.block_diag([section["adjacency"], debris], "csr")
+    section["xy"] = np.vstack([section["xy"], 500 + np.arange(12).reshape(6, 2)])
+    for role in ROLES:
+        section[role] = np.r_[section[role], [role == "tumor"] * 6]
+    depth = Tissue(**section).depth
+    assert depth[:48].tolist() == (3 - RING[:48]).tolist()
+    assert (depth[48:] == -1).all()

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from stormwall.deconvolution.comparators import read_other_fractions
+from stormwall.deconvolution.mixtures import read_truths, write_spots
 from stormwall.deconvolution.mixtures import hold_out, mix_cells, simulate_mixtures
 from stormwall.deconvolution.reference import Signatures, assign_roles, read_reference, summarize
 from stormwall.errors import InputError
@@ -107,3 +108,12 @@ def test_another_tools_table_is_aligned_and_scaled(tmp_path):
     path.write_text("spot,T,B cell\nother,3,1\n")
     with pytest.raises(InputError, match="like spot0"):
         read_other_fractions(path, truth)
+
+
+def test_a_cell_type_may_have_a_slash_in_its_name(tmp_path):
+    types = ["T/NK", "b"]
+    cells = anndata.AnnData(np.array([[3, 0, 1], [0, 10, 2]]), pd.DataFrame({"cell_type": types}, ["1", "2"]))
+    shares = pd.DataFrame(0.5, ["s1", "s2"], types)
+    spots = mix_cells(cells, shares, np.random.default_rng(0), 50_000, 0, (8, 8)).spots
+    write_spots(spots, tmp_path / "spots.h5ad")
+    assert read_truths(tmp_path / "spots.h5ad")["rna"].to_dict() == spots.obsm["rna"].to_dict()

@@ -15,7 +15,7 @@ from stormwall.errors import InputError
 from stormwall.io.check import check_sections
 from stormwall.io.expression import expression_kind, log_normalized
 from stormwall.io.qc import clean_section
-from stormwall.io.sections import read_section
+from stormwall.io.sections import read_section, write_section
 from stormwall.simulate.cohort import write_xenium
 from stormwall.simulate.tissue import simulate_section
 
@@ -131,6 +131,7 @@ def test_only_counts_are_treated_as_counts(section):
         "normalized": [
             logged,
             logged.expm1(),
+            logged[:, :80],
             log_normalized(section.X[:, :60], "counts"),
             rng.normal(size=(99, 30)),
         ],
@@ -138,6 +139,8 @@ def test_only_counts_are_treated_as_counts(section):
     }
     for kind, matrices in kinds.items():
         assert [expression_kind(matrix) for matrix in matrices] == [kind] * len(matrices)
+    with pytest.raises(InputError, match="estimated counts"):
+        expression_kind(section.X * 7.3)
     assert (log_normalized(logged, "normalized") != logged).nnz == 0
     bright, dim = log_normalized(np.array([[10.0, 20.0], [1.0, 2.0]]), "intensities").toarray()
     assert (bright > dim).all()
@@ -193,3 +196,29 @@ def test_check_lists_every_bad_sample_with_its_cause(tmp_path, section):
     found = dict(line.removeprefix("sample ").split(": ", 1) for line in str(error.value).splitlines())
     assert found.keys() == causes.keys()
     assert all(cause in found[name] for name, cause in causes.items()), found
+
+
+def test_a_matrix_needs_only_counts_names_and_barcodes(tmp_path, section):
+    write_xenium(section, tmp_path)
+    with h5py.File(tmp_path / "cell_feature_matrix.h5", "r+") as file:
+        for optional in ("id", "feature_type", "genome"):
+            del file["matrix/features"][optional]
+    assert_same(read_section(tmp_path)[:, :-1], section)
+
+
+@pytest.mark.parametrize("name", ["tissue_positions.csv", "tissue_positions_list.csv"])
+@pytest.mark.parametrize("header", ["", "barcode,in_tissue,array_row,array_col,pxl_row,pxl_col\n"])
+def test_the_first_spot_keeps_its_position(tmp_path, section, name, header):
+    write_xenium(section[:3], tmp_path)
+    (tmp_path / "cell_feature_matrix.h5").rename(tmp_path / "filtered_feature_bc_matrix.h5")
+    (tmp_path / "spatial").mkdir()
+    rows = (f"{barcode},1,0,{2 * step},7,{50 * step}\n" for step, barcode in enumerate(section.obs_names[:3]))
+    (tmp_path / "spatial" / name).write_text(header + "".join(rows))
+    np.testing.assert_allclose(read_section(tmp_path).obsm["spatial"], [[0, 14], [100, 14], [200, 14]])
+
+
+def test_any_column_of_a_cell_table_can_be_stored(tmp_path):
+    table = pd.DataFrame({"x": [0, 1], "y": [0, 1], "a/b": ["T", None], "empty": None, "flag": [True, None]})
+    table.assign(day=pd.Timestamp("2020-01-01")).to_parquet(tmp_path / "cells.parquet")
+    write_section(read_section(tmp_path / "cells.parquet"), tmp_path / "cells.h5ad")
+    assert read_section(tmp_path / "cells.h5ad").obs["a_b"].tolist() == ["T", "unassigned"]

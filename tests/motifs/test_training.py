@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 import torch
@@ -69,3 +71,18 @@ def test_training_stops_when_the_held_out_loss_levels_off(model_input, settings)
     losses = [row["held_out"] for row in train([model_input()], *settings(training=training), 0, CPU)[1]]
     assert 3 < len(losses) < 20
     assert min(losses[:-2]) - min(losses) < 0.3 < losses[0] - min(losses)
+
+
+def test_memory_does_not_grow_with_the_number_of_sections(model_input, settings, tmp_path):
+    model_input().save(tmp_path / "section")
+
+    def peak(sections):
+        tracemalloc.start()
+        train(StoredInputs([tmp_path / "section"] * sections), *settings(training=SHORT | {"held_out": 0}), 0, CPU)
+        try:
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(1)
+    assert peak(100) - peak(2) < 2 * (tmp_path / "section").stat().st_size

@@ -110,3 +110,13 @@ def test_ensembl_ids_need_a_gene_map(write):
         read_bulk([table])
     gene_map = write("id\tgene\nENSG01.4\tA\nENSG02.1\tA\nENSG03.2\tB\n", "map.txt")
     assert read_bulk([table], gene_map).loc["a"].to_dict() == {"A": 6, "B": 2}
+
+
+def test_the_time_unit_applies_to_your_own_os_time(write):
+    table = read_clinical([write("patient,OS.time,OS\nA,12,1\n")], time_unit="months")
+    assert table["os_time"].item() == pytest.approx(365.25, abs=0.1)
+
+
+def test_a_workbook_may_leave_the_cell_over_the_genes_empty(tmp_path):
+    pd.DataFrame({"P1": [1.5, 2.5]}, ["A", "B"]).to_excel(tmp_path / "bulk.xlsx")
+    assert read_bulk([tmp_path / "bulk.xlsx"], kind="log").loc["P1"].to_dict() == {"A": 1.5, "B": 2.5}

@@ -10,7 +10,9 @@ import pandas as pd
 import pytest
 
 from stormwall.defaults import WORKFLOW_ROOT
+from stormwall.graph.spatial import Graph, spatial_graph
 from stormwall.io.tables import read_result
+from stormwall.settings import read_yaml
 from stormwall.simulate.cohort import write_xenium
 from stormwall.simulate.tissue import simulate_section
 
@@ -149,3 +151,17 @@ def test_the_workflow_works_as_a_module(tmp_path):
     )
     command = [sys.executable, "-m", "snakemake", "--dry-run", "stormwall_barrier"]
     assert "stormwall_train_model" in subprocess.check_output(command, cwd=tmp_path, text=True)
+
+
+def test_sections_that_overlap_in_coordinates_have_graphs_of_their_own(project):
+    for sample in ("001", "Müller 2"):
+        alone = spatial_graph(read_result(project / f"results/cells/{sample}.parquet")[["x", "y"]].to_numpy())
+        assert (Graph.load(project / f"results/graphs/{sample}.npz").edges() == alone.edges()).all()
+
+
+def test_downloads_stay_on_the_login_node_and_gpu_rules_get_the_gpu_partition():
+    local = re.search(r"^localrules:(.*?)\n\n", (WORKFLOW_ROOT / "rules/downloads.smk").read_text(), re.M | re.S)
+    assert set(re.findall(r"\w+", local[1])) == {"download_file", "download_folder", "download_weights"}
+    rules = "".join(file.read_text() for file in WORKFLOW_ROOT.glob("rules/*.smk"))
+    on_gpu = set(re.findall(r"^rule (\w+):\n(?: .*\n)*? +gpu=", rules, re.M))
+    assert {"train_model"} < on_gpu <= read_yaml(WORKFLOW_ROOT / "slurm/config.yaml")["set-resources"].keys()

@@ -38,8 +38,9 @@ class Tissue:
 
     @cached_property
     def depth(self) -> np.ndarray:
-        """Steps from the boundary for tumour cells, -1 for the others."""
-        return np.where(self.tumor, hops(self.adjacency, self.boundary), -1)
+        """Steps from the boundary for tumour cells; -1 for the others, and for debris that has no boundary."""
+        steps = hops(self.adjacency, self.boundary)
+        return np.where(self.tumor & np.isfinite(steps), steps, -1)
 
 
 def edge_lengths(xy: np.ndarray, adjacency: sparse.csr_matrix) -> sparse.csr_matrix:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from anndata import AnnData
+from anndata import AnnData, read_h5ad
 from scipy import sparse
 
 from stormwall.io.expression import row_totals
+from stormwall.io.files import PathLike
 
 log = logging.getLogger(__name__)
 
@@ -162,3 +163,16 @@ def simulate_mixtures(
     mixtures.spots.obs = layout
     mixtures.spots.obsm["spatial"] = xy
     return mixtures, cells[in_reference].copy()
+
+
+def write_spots(spots: AnnData, path: PathLike) -> None:
+    """The truths go in as plain arrays, because HDF5 cannot name a column `T/NK`."""
+    arrays = {name: np.asarray(truth) for name, truth in spots.obsm.items()}
+    names = {"cell_types": list(spots.obsm["rna"].columns)}
+    AnnData(spots.X, obs=spots.obs, var=spots.var, obsm=arrays, uns=dict(spots.uns) | names).write_h5ad(path)
+
+
+def read_truths(path: PathLike) -> dict[str, pd.DataFrame]:
+    spots = read_h5ad(path)
+    names = spots.uns["cell_types"]
+    return {kind: pd.DataFrame(spots.obsm[kind], spots.obs_names, names) for kind in ("rna", "cells")}

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from stormwall.errors import InputError
+
 TARGET_SUM = 1e4
 _LARGEST_PROTEIN_PANEL = 100
 _LARGEST_LOG_VALUE = 30
@@ -22,11 +24,24 @@ def expression_kind(matrix: sparse.spmatrix | np.ndarray) -> str:
         # A camera gives whole numbers too, but large ones for nearly every marker in every cell.
         filled = len(values) > 0.9 * np.prod(sample.shape)
         return "intensities" if few_features and filled and np.median(values) > 50 else "counts"
-    if not few_features or _equal_totals(sample):
+    on_log_scale = np.nanmax(matrix.data if sparse.issparse(matrix) else matrix) <= _LARGEST_LOG_VALUE
+    if _equal_totals(sample) or (on_log_scale and (not few_features or _were_counts(sample.expm1()))):
         return "normalized"
-    return (
-        "normalized" if values.max() < _LARGEST_LOG_VALUE and _equal_totals(sample.expm1()) else "intensities"
+    if few_features:
+        return "intensities"
+    raise InputError(
+        "the matrix has fractions on a linear scale, with totals that differ between cells. Set "
+        "`expression: counts` if they are estimated counts, or `expression: normalized` if depth is removed."
     )
+
+
+def _were_counts(matrix: sparse.csr_matrix) -> bool:
+    """Scaled counts are multiples of a cell's smallest, even when only some of the genes are left."""
+    matrix.eliminate_zeros()
+    sizes = np.diff(matrix.indptr)
+    smallest = np.minimum.reduceat(matrix.data, matrix.indptr[:-1][sizes > 0])
+    ratios = matrix.data / np.repeat(smallest, sizes[sizes > 0])
+    return _equal_totals(matrix) or bool(np.isclose(ratios, np.round(ratios), rtol=0, atol=1e-3).mean() > 0.9)
 
 
 def _equal_totals(matrix: sparse.csr_matrix) -> bool:

@@ -10,6 +10,7 @@ from anndata.io import read_elem
 from scipy import sparse
 
 from stormwall.errors import InputError
+from stormwall.io.labels import label_column
 from stormwall.io.limits import check_size
 from stormwall.io.positions import require_columns, require_unique
 from stormwall.io.tables import read_table
@@ -77,4 +78,8 @@ def read_cell_table(path: Path) -> AnnData:
     require_unique(table.index)
     xy = table[["x", "y"]].to_numpy(dtype=float)
     obs = table.drop(columns=["x", "y", ""], errors="ignore")
+    # HDF5 stores neither a slash in a name nor a column of mixed types.
+    obs = obs.rename(columns=lambda name: str(name).replace("/", "_"))
+    for name in obs.columns[[not pd.api.types.is_numeric_dtype(dtype) for dtype in obs.dtypes]]:
+        obs[name] = label_column(obs, name)
     return AnnData(sparse.csr_matrix((len(table), 0), dtype=np.float32), obs=obs, obsm={"spatial": xy})

@@ -9,6 +9,7 @@ UNLABELLED = "unassigned"
 
 def label_column(obs: pd.DataFrame, column: str) -> pd.Series:
     """The column as categorical text. Whole numbers lose their `.0`, and empty cells become `unassigned`."""
+    column = column if column in obs else column.replace("/", "_")
     if column not in obs:
         raise InputError(f"no column `{column}` (found: {', '.join(map(str, obs.columns)) or 'none'})")
     codes, values = pd.factorize(obs[column])

@@ -61,8 +61,7 @@ def spatial_order(xy: np.ndarray, ids: pd.Index) -> np.ndarray:
 
 
 def _resolve_kind(cells: AnnData, requested: str) -> str:
-    found = expression_kind(cells.X)
-    kind = found if requested == "auto" or found == "none" else requested
+    kind = expression_kind(cells.X) if requested == "auto" or not cells.n_vars else requested
     if kind == "counts" and cells.X.nnz and cells.X.data.min() < 0:
         raise InputError("the config says `expression: counts`, but the matrix has negative values")
     log.info("expression: %s -> %s", requested, kind)

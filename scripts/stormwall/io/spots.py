@@ -146,6 +146,7 @@ def assemble_space_ranger(matrix: PathLike, spatial_archive: PathLike, folder: P
         with tarfile.open(spatial_archive) as archive:
             for member in archive:
                 if member.isfile():
-                    archive.extract(member.replace(name=Path(member.name).name), target, filter="data")
+                    with (target / Path(member.name).name).open("wb") as file:
+                        shutil.copyfileobj(archive.extractfile(member), file)  # type: ignore[misc, arg-type]
     except (tarfile.TarError, EOFError) as error:
         raise InputError(f"{spatial_archive} is not a sound tar archive ({error})") from error

@@ -11,11 +11,16 @@ from scipy import io, sparse
 from stormwall.errors import InputError
 from stormwall.io.limits import check_size
 
+_FEATURE_COLUMNS = ["id", "name", "feature_type"]
+
 
 def read_matrix(path: Path, values: bool = True) -> AnnData:
     """Barcodes by genes, without control features. With `values=False` the matrix is left empty."""
     counts, barcodes, features = (_read_folder if path.is_dir() else _read_h5)(path, values)
-    genes = (features["type"] == "Gene Expression").to_numpy()
+    features = features.reindex(columns=_FEATURE_COLUMNS).astype(object)
+    genes = (features["feature_type"].isna() | (features["feature_type"] == "Gene Expression")).to_numpy()
+    for column, stand_in in (("id", "name"), ("name", "id")):
+        features[column] = features[column].where(features[column].notna(), features[stand_in])
     var = pd.DataFrame({"gene_ids": features["id"].to_numpy()}, index=features["name"].to_numpy())
     return AnnData(
         counts if genes.all() else counts[:, genes], obs=pd.DataFrame(index=barcodes), var=var[genes]
@@ -27,8 +32,8 @@ def _read_h5(path: Path, values: bool) -> tuple[sparse.csr_matrix, np.ndarray, p
         matrix = file["matrix"]
         n_features, n_cells = map(int, matrix["shape"][:])
         check_size(max(n_cells, matrix["barcodes"].size), n_features, matrix["data"].size)
-        names = {"id": "id", "name": "name", "type": "feature_type"}
-        features = pd.DataFrame({ours: _text(matrix["features"][theirs]) for ours, theirs in names.items()})
+        stored = matrix["features"]
+        features = pd.DataFrame({name: _text(stored[name]) for name in _FEATURE_COLUMNS if name in stored})
         counts = sparse.csr_matrix((n_cells, n_features), dtype=np.float32)
         if values:
             arrays = matrix["data"].astype("f4")[:], matrix["indices"].astype("i4")[:], matrix["indptr"][:]
@@ -48,9 +53,8 @@ def _read_folder(folder: Path, values: bool) -> tuple[sparse.csr_matrix, np.ndar
         raise InputError(f"{folder} has no {name}")
 
     def listing(name: str, columns: list[str]) -> pd.DataFrame:
-        return pd.read_csv(
-            member(name), sep="\t", names=columns, usecols=range(len(columns)), dtype=str, na_filter=False
-        )
+        table = pd.read_csv(member(name), sep="\t", header=None, dtype=str, na_filter=False)
+        return table.rename(columns=dict(enumerate(columns)))
 
     n_features, n_cells, n_values = io.mminfo(member("matrix.mtx"))[:3]
     check_size(n_cells, n_features, n_values)
@@ -59,5 +63,5 @@ def _read_folder(folder: Path, values: bool) -> tuple[sparse.csr_matrix, np.ndar
     return (
         sparse.csr_matrix(stored, dtype=np.float32),
         barcodes,
-        listing("features.tsv", ["id", "name", "type"]),
+        listing("features.tsv", _FEATURE_COLUMNS),
     )

@@ -2,6 +2,7 @@
 
 numba leaves short loops scalar. A `Lanes` value is an LLVM vector, which compiles to the widest registers of
 whatever CPU runs it. Offsets count floats from the start of a C-contiguous array, and are not checked.
+numba's cache does not watch this file: after editing it, delete the `__pycache__` beside it.
 """
 
 import operator

@@ -26,7 +26,7 @@ def read_perturbations(path: PathLike, gene_map: PathLike | None = None) -> Iter
     table = read_table(gene_map, ("id", "gene"), aliases=CMAP_NAMES) if gene_map else None
     symbols = {} if table is None else dict(zip(table["id"], table["gene"], strict=True))
     if Path(path).suffix.lower() != ".gctx":
-        yield read_bulk([Path(path)], kind="log").rename(columns=symbols)
+        yield read_bulk([Path(path)], symbols, kind="log").rename(columns=symbols)
         return
     try:
         with h5py.File(path) as file:

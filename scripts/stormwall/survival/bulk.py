@@ -22,14 +22,16 @@ GENES_FOR_DEPTH = 1000
 
 
 def read_bulk(
-    paths: Sequence[str | Path], gene_map: str | Path | None = None, kind: str = "auto"
+    paths: Sequence[str | Path], gene_map: str | Path | dict[str, str] | None = None, kind: str = "auto"
 ) -> pd.DataFrame:
     """Read tables of genes by samples. A patient's primary tumour samples are averaged, and others dropped.
 
     `kind` is `log` (kept), `counts` (log2 of counts per million + 1), `linear` (log2 of x + 1) or `auto`.
     `gene_map` has the columns `id` and `gene`, as Xena's probemaps do, for tables of Ensembl ids.
     """
-    symbols = dict(read_table(gene_map, ("id", "gene"))[["id", "gene"]].to_numpy()) if gene_map else {}
+    symbols = gene_map or {}
+    if not isinstance(symbols, dict):
+        symbols = dict(read_table(symbols, ("id", "gene"))[["id", "gene"]].to_numpy())
     tables = []
     for path in paths:
         table = _read_matrix(Path(path))
@@ -61,7 +63,7 @@ def _numbers_by_gene(table: pd.DataFrame) -> pd.DataFrame:
     headers = {name.lower(): name for name in table.columns}
     names = next((headers[name] for name in SYMBOL_HEADERS if name in headers), table.columns[0])
     labels = {names, table.columns[0], *(headers.get(name) for name in (*SYMBOL_HEADERS, *ID_HEADERS))}
-    values = table.drop(columns=[name for name in labels if name]).set_axis(
+    values = table.drop(columns=[name for name in labels if name is not None]).set_axis(
         table[names].astype(str).str.strip()
     )
     if values.empty:

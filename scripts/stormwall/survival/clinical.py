@@ -11,7 +11,7 @@ import pandas as pd
 
 from stormwall.errors import InputError, about
 from stormwall.io.rows import Rows, read_rows
-from stormwall.survival.barcodes import patient_of
+from stormwall.survival.barcodes import TCGA_BARCODE, patient_of
 
 ENDPOINTS = ("os", "pfs")
 DAYS_PER = {"days": 1.0, "months": 365.25 / 12, "years": 365.25}
@@ -120,7 +120,11 @@ def _read_records(rows: Rows, covariates: Sequence[str], time_unit: str) -> pd.D
             found[field] = matches[0]
     if "patient" not in found:
         raise InputError(f"no column `patient` (found: {', '.join(rows.columns[:8])})")
-    units = dict.fromkeys(ENDPOINTS, "days" if "os.time" in map(str.lower, rows.columns) else time_unit)
+    patient = rows.columns.index(found["patient"])
+    from_tcga = any(TCGA_BARCODE.match(row[patient]) for row in rows.cells)
+    # TCGA's own endpoint tables are in days, whatever unit the user's other tables have.
+    in_days = from_tcga and "os.time" in map(str.lower, rows.columns)
+    units = dict.fromkeys(ENDPOINTS, "days" if in_days else time_unit)
     for endpoint in ENDPOINTS:
         for name, unit in product(TIME_NAMES[endpoint], DAYS_PER):
             if f"{endpoint}_time" not in found and _key(name + unit) in present:
