@@ -4,22 +4,21 @@ min_version("9.0")
 
 
 include: "rules/common.smk"
-
-
-for (
-    stage
-) in "downloads sections motifs atlas barrier cohort compare histology survival boundary deconvolution subspots exports".split():
-    if Path(workflow_file(f"rules/{stage}.smk")).exists():
-
-        include: f"rules/{stage}.smk"
-
-
+include: "rules/downloads.smk"
+include: "rules/sections.smk"
+include: "rules/motifs.smk"
+include: "rules/atlas.smk"
+include: "rules/barrier.smk"
+include: "rules/cohort.smk"
+include: "rules/compare.smk"
+include: "rules/histology.smk"
+include: "rules/survival.smk"
+include: "rules/boundary.smk"
+include: "rules/deconvolution.smk"
+include: "rules/subspots.smk"
+include: "rules/exports.smk"
 include: "rules/figures.smk"
-
-
-if Path(workflow_file("rules/report.smk")).exists():
-
-    include: "rules/report.smk"
+include: "rules/report.smk"
 
 
 rule all:

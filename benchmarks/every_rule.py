@@ -101,7 +101,7 @@ def start_up(work, _):
     sheet.loc[:9, ["he_image", "he_alignment"]] = "data/slide0.svs"
     sheet.to_csv(work / "samples.tsv", sep="\t", index=False)
     print("dry run", measure([*STORMWALL, "run", "--dry-run"], work))
-    fit = "from stormwall import api; api.find_motifs(api.read_section('data/section0'), training={'max_steps': 1})"
+    fit = "from stormwall.api import *; find_motifs(read_section('data/section0'), training={'max_steps': 1})"
     fresh_cache = {"NUMBA_CACHE_DIR": str(work / f"numba{time.time_ns()}")}
     cold, warm = (measure([sys.executable, "-c", fit], work, **fresh_cache)["cpu_s"] for _ in range(2))
     print(f"compiling the model's kernels, once per installation: {cold - warm:.1f} CPU-s")

@@ -9,6 +9,7 @@ import argparse
 import dataclasses
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import histology_training
@@ -46,8 +47,12 @@ def motifs(path, device, tiny):
     settings, training = ModelSettings(**config["model"]), TrainingSettings(**config["training"])
     section = model_input(path)
     for place in (CPU, device):
-        seconds, (weights, history) = timed(lambda: train([section], settings, training, recipe.SEED, place, 2))  # noqa: B023
-        print(f"VGAE on {place}: {seconds:.1f} s, held-out loss {min(row['held_out'] for row in history):.3f}")
+        seconds, (weights, history) = timed(
+            partial(train, [section], settings, training, recipe.SEED, place, 2)
+        )
+        print(
+            f"VGAE on {place}: {seconds:.1f} s, held-out loss {min(row['held_out'] for row in history):.3f}"
+        )
 
     stock_section, rng = recipe.ReferenceSection(path), np.random.default_rng(0)
     model = recipe.ReferenceModel(len(section.baseline)).to(device)
@@ -55,7 +60,9 @@ def motifs(path, device, tiny):
 
     def stock_training():
         for _ in range(3 if tiny else 5000):
-            recipe.training_step(model, optimizer, [part.to(device) for part in stock_section.random_patch(rng)])
+            recipe.training_step(
+                model, optimizer, [part.to(device) for part in stock_section.random_patch(rng)]
+            )
 
     stock_seconds = timed(stock_training)[0]
     print(f"the recipe on {device}: {stock_seconds:.1f} s, {stock_seconds / seconds:.1f}x ours")
@@ -76,7 +83,9 @@ def histology(folder, device, tiny):
     for precision in ("fp32", "auto"):
         torch.manual_seed(0)
         classifier = Classifier(name, view, device, precision, weights)
-        short = dataclasses.replace(histology_training.RECIPE, epochs=1, patches_per_epoch=64 if tiny else 8000)
+        short = dataclasses.replace(
+            histology_training.RECIPE, epochs=1, patches_per_epoch=64 if tiny else 8000
+        )
         seconds, epochs = timed(Training(classifier, patches, splits, short, 0).run)
         score = epochs["validation_balanced_accuracy"].max()
         print(f"{name} training in {classifier.dtype}: {seconds:.1f} s, balanced accuracy {score:.3f}")
@@ -88,10 +97,14 @@ def histology(folder, device, tiny):
         seconds, ours = timed(lambda: map_slide(image, classifier, threads=4).classes[tissue])
     batches = slide_inference.loop(slide, np.argwhere(tissue), view)
     with torch.inference_mode():
-        stock_seconds, theirs = timed(lambda: [classifier.network(batch.to(device)).argmax(1) for batch in batches])
+        stock_seconds, theirs = timed(
+            lambda: [classifier.network(batch.to(device)).argmax(1) for batch in batches]
+        )
     windows = np.zeros((256, view.window_px, view.window_px, 3), np.uint8)
     model_seconds = timed(lambda: classifier.predict([windows] * 4))[0] * len(ours) / (4 * len(windows))
-    print(f"slide: {seconds:.1f} s, {stock_seconds / seconds:.1f}x the stock loop; model alone {model_seconds:.1f} s")
+    print(
+        f"slide {seconds:.1f} s, {stock_seconds / seconds:.1f}x the loop; model alone {model_seconds:.1f} s"
+    )
     print(f"labels equal to the loop's: {np.mean(ours == torch.cat(theirs).cpu().numpy()):.2%}")
 
     classifier.save(folder / "model.safetensors")

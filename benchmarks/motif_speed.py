@@ -84,9 +84,7 @@ def threads(path, _):
                 run.train_step(mapper)
 
     seconds = median_seconds({1: lambda: train_on(1), 2: lambda: train_on(2)}, time.perf_counter, repeats=1)
-    print(
-        f"two threads: {seconds[1] / seconds[2]:.2f}x ({25 * seconds[1]:.1f} -> {25 * seconds[2]:.1f} ms a step)"
-    )
+    print(f"two threads: {seconds[1] / seconds[2]:.2f}x, {25 * seconds[2]:.1f} ms a step")
 
 
 def labels(path, reference):
@@ -120,9 +118,7 @@ def labels(path, reference):
         patches = held_out_patches([section], blocks, False, recipe.SEED)
     seconds = usage.ru_utime + usage.ru_stime
     print(f"recipe: {theirs['total_s']:.0f} CPU-s, {theirs['peak_gb']:.2f} GB, {theirs['steps']} steps")
-    print(
-        f"stormwall: {seconds:.1f} CPU-s, {theirs['total_s'] / seconds:.1f}x, largest job {peak_mb / 1024:.2f} GB"
-    )
+    print(f"stormwall: {seconds:.1f} CPU-s, {theirs['total_s'] / seconds:.1f}x, peak {peak_mb / 1024:.2f} GB")
     model = build_model(len(ours.genes), ours.settings, CPU, "geometric")
     own_weights = {name: torch.tensor(value) for name, value in ours.weights.items()}
     for name, weights in {

@@ -23,3 +23,60 @@ training:
 motifs:
   algorithm: minibatch
   sample_cells: null
+
+enrichment:
+  cluster_on: z
+
+barrier:
+  geometry:
+    barrier_is_outside: true
+    min_barrier: 10 # the paper names these two checks, but not their thresholds
+    min_interface: 5
+  model:
+    group_by: sample
+
+cohort:
+  one_sided: true
+  contrast_statistic: z
+  adjust_for_abundance: false
+  relative_size: false
+
+compare:
+  settings:
+    spagcn: { joint: false }
+    spaceflow: { joint: false }
+    stagate: { joint: false }
+
+histology:
+  split: { by: section }
+  training: { balance: both, stain_jitter: 0, patches_per_epoch: null }
+  exclusion_sign: -1
+survival:
+  score: mean
+  min_gene_fraction: 1
+
+boundary:
+  method: cottrazm
+  morphology:
+    tile_px: 224
+  clustering:
+    transform: log
+    components: 50
+    method: louvain
+    resolution: 1.5
+    neighbors: 20
+
+deconvolution:
+  method: dwls
+
+mixtures:
+  max_umis: 50000
+  platform_sd: 0
+  compositions: section
+  truth: cells
+
+subspots:
+  weights: reference
+  subtypes: { min_counts: 400, max_counts: 50000, min_genes: 400, resolution: 1, own_genes: false, merge: false }
+  paired: false
+  boundary_genes: { test: welch, recurrence: all }

@@ -42,7 +42,11 @@ rule download_file:
     params:
         url=lambda wildcards: URLS[wildcards.key],
     run:
-        (download_folder if hasattr(output, "folder") else download)(params.url, output[0])
+        (
+            (download_folder if hasattr(output, "folder") else download)(params.url, output[0])
+            if hasattr(output, "folder")
+            else download
+        )(params.url, output[0])
 
 
 use rule download_file as download_folder with:

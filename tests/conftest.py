@@ -28,9 +28,7 @@ def workflow():
         Path(workdir).mkdir(parents=True, exist_ok=True)
         own = Path(workdir) / "config.yaml"
         own.write_text(yaml.safe_dump(config))
-        presets = (
-            [root / "config/paper.yaml", *sorted(root.glob("config/parts/*.paper.yaml"))] if paper else []
-        )
+        presets = [root / "config/paper.yaml"] if paper else []
         command = [sys.executable, "-m", "snakemake", "-s", root / "Snakefile", "-d", workdir]
         command += ["--configfile", *presets, own, "-c", "1", *arguments]
         result = subprocess.run(command, capture_output=True, text=True)

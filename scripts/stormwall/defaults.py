@@ -29,8 +29,7 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
 
 def full_config(own: Mapping[str, Any]) -> dict[str, Any]:
     """The defaults under `own`, validated."""
-    parts = [part for part in sorted(WORKFLOW_ROOT.glob("config/parts/*.yaml")) if ".paper." not in part.name]
-    config = merged(read_yaml(WORKFLOW_ROOT / "config/config.yaml"), *map(read_yaml, parts), own)
+    config = merged(read_yaml(WORKFLOW_ROOT / "config/config.yaml"), own)
     with about("config"):
         validate(config, config_schema(sorted(WORKFLOW_ROOT.glob("config/schemas/*.schema.yaml"))))
     return config

@@ -4,8 +4,7 @@ import pandas as pd
 import pytest
 
 from stormwall.deconvolution.comparators import read_other_fractions
-from stormwall.deconvolution.mixtures import read_truths, write_spots
-from stormwall.deconvolution.mixtures import hold_out, mix_cells, simulate_mixtures
+from stormwall.deconvolution.mixtures import hold_out, mix_cells, read_truths, simulate_mixtures, write_spots
 from stormwall.deconvolution.reference import Signatures, assign_roles, read_reference, summarize
 from stormwall.errors import InputError
 from stormwall.io.expression import log_normalized

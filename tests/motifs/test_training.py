@@ -78,7 +78,12 @@ def test_memory_does_not_grow_with_the_number_of_sections(model_input, settings,
 
     def peak(sections):
         tracemalloc.start()
-        train(StoredInputs([tmp_path / "section"] * sections), *settings(training=SHORT | {"held_out": 0}), 0, CPU)
+        train(
+            StoredInputs([tmp_path / "section"] * sections),
+            *settings(training=SHORT | {"held_out": 0}),
+            0,
+            CPU,
+        )
         try:
             return tracemalloc.get_traced_memory()[1]
         finally:

@@ -160,7 +160,9 @@ def test_sections_that_overlap_in_coordinates_have_graphs_of_their_own(project):
 
 
 def test_downloads_stay_on_the_login_node_and_gpu_rules_get_the_gpu_partition():
-    local = re.search(r"^localrules:(.*?)\n\n", (WORKFLOW_ROOT / "rules/downloads.smk").read_text(), re.M | re.S)
+    local = re.search(
+        r"^localrules:(.*?)\n\n", (WORKFLOW_ROOT / "rules/downloads.smk").read_text(), re.M | re.S
+    )
     assert set(re.findall(r"\w+", local[1])) == {"download_file", "download_folder", "download_weights"}
     rules = "".join(file.read_text() for file in WORKFLOW_ROOT.glob("rules/*.smk"))
     on_gpu = set(re.findall(r"^rule (\w+):\n(?: .*\n)*? +gpu=", rules, re.M))

@@ -38,7 +38,7 @@ class Tissue:
 
     @cached_property
     def depth(self) -> np.ndarray:
-        """Steps from the boundary for tumour cells; -1 for the others, and for debris that has no boundary."""
+        """Steps from the boundary for tumour cells; -1 for the others, and for debris without one."""
         steps = hops(self.adjacency, self.boundary)
         return np.where(self.tumor & np.isfinite(steps), steps, -1)
 

@@ -1,5 +1,0 @@
-compare:
-  settings:
-    spagcn: { joint: false }
-    spaceflow: { joint: false }
-    stagate: { joint: false }
