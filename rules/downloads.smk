@@ -42,11 +42,8 @@ rule download_file:
     params:
         url=lambda wildcards: URLS[wildcards.key],
     run:
-        (
-            (download_folder if hasattr(output, "folder") else download)(params.url, output[0])
-            if hasattr(output, "folder")
-            else download
-        )(params.url, output[0])
+        fetch = download_folder if hasattr(output, "folder") else download
+        fetch(params.url, output[0])
 
 
 use rule download_file as download_folder with:

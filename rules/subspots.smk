@@ -1,9 +1,4 @@
-SUBSPOTS = config["subspots"]
-SHOWN = {"sample": named_section("subspots.panels.sample", SUBSPOTS["panels"]["sample"], SPOT_SAMPLES)}
-SPOT_PATIENTS = {name: row["patient"] or name for name, row in SPOT_SAMPLES.items()}
-# Sections are integrated within a group, such as a cancer type.
-SPOT_GROUPS = {name: SPOT_SAMPLES[name].get("group") or "all" for name in DECONVOLVED}
-HAS_BULK = bool(SPOT_SAMPLES and SURVIVAL_INPUTS["expression"])
+include: "lookups/subspots.smk"
 
 
 rule split_spots:
@@ -202,46 +197,19 @@ rule drug_connectivity:
         "../scripts/drug_connectivity.py"
 
 
-def subspot_files(**names):
-    return {key: f"results/subspots/{name}" for key, name in names.items()}
-
-
-def subspot_panel(name, module, caption, params=None, function=None, **inputs):
-    panel(f"cottrazm_{name}", "subspots", module, caption, subspot_files(**inputs), params, function)
-
-
-def subtype_panels(letters, group, role, noun):
-    """The paper shows the same four panels for myeloid cells and fibroblasts, in two cancer types."""
-    views = {
-        "subtype_umap": (f"Subtypes of {noun} among the sub-spots.", {}),
-        "subtype_shares": (
-            f"Each subtype's share of the {noun} in each region; a point is a section.",
-            {"shares": "enrichment.tsv", "tests": "enrichment_tests.tsv"},
-        ),
-        "subtype_genes": (
-            f"The genes that name the subtypes of {noun}.",
-            {"scores": "signature_scores.parquet"},
-        ),
-        "subtype_fractions": (f"Each spot's share of RNA from each subtype of {noun}.", {}),
-    }
-    for letter, (function, (caption, inputs)) in zip(letters, views.items()):
-        params = {"group": group, "role": role} | (
-            {} if function in ("subtype_umap", "subtype_shares") else SHOWN
-        )
-        subspot_panel(
-            f"4{letter}", "subtypes", caption, params, function, subspots="subspots.parquet", **inputs
-        )
-
-
 if SPOT_SAMPLES:
     OUTPUTS["subspots"] += rules.boundary_genes.output
     subspot_panel(
         "5a", "boundary_niche", "Genes ranked by fold change at the boundary.", genes="boundary_genes.tsv"
     )
     subspot_panel(
-        "5c", "boundary_niche", "The boundary, with its inner and outer rings.", SHOWN, rings="rings.tsv"
+        "5c",
+        "boundary_niche",
+        "The boundary, with its inner and outer rings.",
+        SHOWN_SPOTS,
+        rings="rings.tsv",
     )
-    subspot_panel("5h", "boundary_niche", "T-cell genes in the section.", SHOWN, rings="rings.tsv")
+    subspot_panel("5h", "boundary_niche", "T-cell genes in the section.", SHOWN_SPOTS, rings="rings.tsv")
     if config["references"]["gene_sets"]:
         subspot_panel(
             "5b", "boundary_niche", "Gene sets of the boundary's genes.", terms="boundary_gene_sets.tsv"
@@ -262,7 +230,7 @@ if DECONVOLVED:
         subtype_panels(myeloid, group, "myeloid", "myeloid cells")
         subtype_panels(fibroblast, group, "fibroblast", "fibroblasts")
     subspot_panel(
-        "5d", "boundary_niche", "Composition of the spots in the three rings.", SHOWN, **with_subspots
+        "5d", "boundary_niche", "Composition of the spots in the three rings.", SHOWN_SPOTS, **with_subspots
     )
     subspot_panel(
         "5e", "boundary_niche", "Each subtype's share of the RNA in each ring.", first_group, **with_subspots

@@ -10,7 +10,7 @@ from stormwall.job import start_job
 job = start_job(globals())
 programs = pd.concat(map(read_labelled, job.input.programs))
 tables = read_labelled(job.input.markers), programs, read_labelled(job.input.terms)
-evidence = {}
+evidence: dict[str, dict] = {}
 for tissue in job.params.tissues:
     # The cohort's contacts are those of the first tissue only.
     contacts = pd.DataFrame() if evidence else read_labelled(job.input.contacts)

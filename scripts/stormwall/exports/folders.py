@@ -18,7 +18,7 @@ from stormwall.io.files import PathLike
 def image_frame(section: AnnData, source: PathLike, alignment: PathLike | None) -> Alignment:
     """From µm to the pixels of the aligned H&E, else of Xenium's morphology image, else the input's units."""
     if alignment:
-        return read_alignment(alignment, xenium_pixel_size(Path(source)))
+        return read_alignment(Path(alignment), xenium_pixel_size(Path(source)))
     is_xenium = section.uns["platform"] == "xenium"
     unit = xenium_pixel_size(Path(source)) if is_xenium else section.uns["microns_per_unit"]
     return Alignment(np.eye(2, 3) / unit)

@@ -44,7 +44,7 @@ def download(url: str, path: str | Path, attempts: int = 5, pause_s: float = 2.0
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(path.name + ".part")
     options = dict(parse_qsl(urlsplit(url).fragment))
-    checksums = {kind: options[kind].lower() for kind in ("md5", "sha256") if kind in options}
+    checksums: dict[str, str] = {kind: options[kind].lower() for kind in ("md5", "sha256") if kind in options}
     if not checksums:
         # Without a checksum, nothing would show that the file had changed since an earlier run.
         partial.unlink(missing_ok=True)

@@ -24,7 +24,8 @@ def expression_kind(matrix: sparse.spmatrix | np.ndarray) -> str:
         # A camera gives whole numbers too, but large ones for nearly every marker in every cell.
         filled = len(values) > 0.9 * np.prod(sample.shape)
         return "intensities" if few_features and filled and np.median(values) > 50 else "counts"
-    on_log_scale = np.nanmax(matrix.data if sparse.issparse(matrix) else matrix) <= _LARGEST_LOG_VALUE
+    stored = matrix if isinstance(matrix, np.ndarray) else matrix.data
+    on_log_scale = np.nanmax(stored) <= _LARGEST_LOG_VALUE
     if _equal_totals(sample) or (on_log_scale and (not few_features or _were_counts(sample.expm1()))):
         return "normalized"
     if few_features:

@@ -123,8 +123,8 @@ class _Attention(Function):
         context: Any, projected: Tensor, att: Tensor, edge: Tensor, patch: Patch, keep: np.ndarray
     ) -> Tensor:
         forward, context.kernel = attention_kernels(*att.shape)
-        inputs = patch.edge_ends, patch.sources, patch.weights, keep
-        inputs += _array(projected), _array(att).ravel(), _array(edge)
+        graph = patch.edge_ends, patch.sources, patch.weights
+        inputs = *graph, keep, _array(projected), _array(att).ravel(), _array(edge)
         out, alpha = forward(*inputs)
         context.arrays, context.att_shape = (*inputs, out, alpha), att.shape
         return torch.from_numpy(out)

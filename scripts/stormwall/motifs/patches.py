@@ -65,7 +65,7 @@ class PatchSampler:
         number = int(rng.integers(len(self._sections)))
         section = self._sections[number]
         landmarks, places = self._landmarks[number]
-        centre = section.xy[min(rng.choice(landmarks) + rng.integers(_LEAF_CELLS), section.n_cells - 1)]
+        centre = section.xy[min(int(rng.choice(landmarks) + rng.integers(_LEAF_CELLS)), section.n_cells - 1)]
         if section.n_cells <= 4 * n_cells:
             rows = np.arange(section.n_cells)
         else:

@@ -116,7 +116,7 @@ class Trainer:
         return {name: value.cpu().contiguous().numpy() for name, value in zip(names, self.best, strict=True)}
 
     def _state(self) -> dict[str, Tensor]:
-        state = {}
+        state: dict[str, Tensor] = {}
         for number, parameter in enumerate(self.parameters):
             moments = self.optimizer.state[parameter]
             if not moments:

@@ -66,7 +66,7 @@ class VGAE(nn.Module, ABC):
             if rng is None
             else mean + sigma * self.to_device(rng.standard_normal(mean.shape, np.float32))
         )
-        signs = self.to_device(np.repeat(np.float32([1, -1]), pairs.shape[1] // 2))
+        signs = self.to_device(np.repeat(np.array([1, -1], np.float32), pairs.shape[1] // 2))
         return Losses(
             reconstruction=self.squared_error(z, patch),
             edges=-functional.logsigmoid(signs * self.pair_scores(z, pairs)).sum() / max(1, pairs.shape[1]),

@@ -22,6 +22,10 @@ class Weight(StrEnum):
     CAUTION = "Check this"
 
 
+# Heading -> the column to show, and how to write its values.
+Columns = Mapping[str, tuple[str, Callable[[Any], str]]]
+
+
 @dataclass(frozen=True)
 class Finding:
     weight: Weight
@@ -57,7 +61,7 @@ class Chapter:
         caption: str,
         table: pd.DataFrame,
         source: str,
-        columns: Mapping[str, tuple[str, Callable[[Any], str]]],
+        columns: Columns,
     ) -> None:
         """`columns` maps a heading to a column and its format. Empty columns and tables are left out."""
         shown = {

@@ -18,8 +18,8 @@ def map_frame() -> dict[str, Any]:
     zoom = WheelZoomTool(zoom_on_axis=False)
     plot = figure(
         name="map",
-        x_range=Range1d(0, 1),
-        y_range=Range1d(1, 0),
+        x_range=Range1d(start=0, end=1),
+        y_range=Range1d(start=1, end=0),
         sizing_mode="stretch_both",
         tools=["pan", zoom],
         toolbar_location=None,

@@ -22,8 +22,8 @@ def simulate_regions(layout: str, sections: int = 3, cells: int = 2500, seed: in
     states = rng.permutation(profiles.index)
     # Each region favours two states of its own, and draws the rest from a mixture common to all.
     mixtures = np.full((N_REGIONS, len(states)), 0.4 / len(states))
-    for region in range(N_REGIONS):
-        mixtures[region, 2 * region : 2 * region + 2] += (0.4, 0.2)
+    for row in range(N_REGIONS):
+        mixtures[row, 2 * row : 2 * row + 2] += (0.4, 0.2)
     batch_sd = 0.8 if layout == "batch_effects" else 0.2
     simulated = []
     for _ in range(sections):

@@ -3,7 +3,7 @@
 from pathlib import PurePath
 
 from stormwall.io.labels import UNLABELLED
-from stormwall.report.content import Chapter, Finding, Weight
+from stormwall.report.content import Chapter, Columns, Finding, Weight
 from stormwall.report.run import Run
 from stormwall.report.words import count, counted, listed, percent, plain
 
@@ -54,7 +54,7 @@ def chapter(run: Run) -> Chapter:
     if not run.config["references"]["gene_sets"]:
         why = "no gene sets (`references.gene_sets`) were given"
         result.skipped.append(("Gene sets among each motif's markers", why))
-    columns = {
+    columns: Columns = {
         "Tissue": ("tissue", plain),
         "Domain": ("domain", str),
         "Cells": ("cells", count),

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from stormwall.report.content import Chapter, Finding, Weight
+from stormwall.report.content import Chapter, Columns, Finding, Weight
 from stormwall.report.run import Run
 from stormwall.report.words import count, listed, percent, plain
 
@@ -31,7 +31,7 @@ def chapter(run: Run) -> Chapter:
     if not run.config["motifs"]["labels"]:
         qc["unfamiliar"] = qc["sample"].map(unfamiliar) / qc["cells"]
     result.findings += _doubts(qc, run.config["qc"]["min_counts"])
-    columns = {
+    columns: Columns = {
         "Section": ("sample", str),
         "Patient": ("patient", str),
         "Tissue": ("tissue", plain),
