@@ -180,7 +180,7 @@ def _add_tables(result: Chapter, samples: pd.DataFrame, excess: pd.DataFrame) ->
         with_interval(excess, "ci_low", "ci_high"),
         "barrier/excess.tsv",
         {
-            "Measure": ("metric", lambda name: MEASURES.get(name, name)),
+            "Measure": ("metric", lambda name: str(MEASURES.get(name, name))),
             "Patients": ("patients", count),
             "With an excess": ("positive", count),
             "Mean excess": ("mean", number),
