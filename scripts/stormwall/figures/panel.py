@@ -31,7 +31,9 @@ def save_figure(figure: Figure, *paths: PathLike, simulated: bool = False) -> No
         if "$" in text.get_text() and "mathdefault" not in text.get_text():
             text.set_parse_math(False)
     if simulated:
-        figure.text(1, 0, "simulated", ha="right", va="top", fontsize=6, color="#777777", style="italic")
+        # Below the figure's edge by a line, since a legend there can overhang it.
+        below = -0.08 / figure.get_figheight()
+        figure.text(1, below, "simulated", ha="right", va="top", fontsize=6, color="#777777", style="italic")
     for path in paths:
         with atomic(path) as partial:
             undated = {"CreationDate": None} if partial.suffix == ".pdf" else None

@@ -25,6 +25,7 @@ def write_demo(folder: Path, seed: int = 0) -> None:
             return
         raise InputError(f"{folder} holds another project. Choose a folder for the demo with --folder.")
 
+    from stormwall.io.tables import read_result, write_result
     from stormwall.simulate.atlas import add_atlas
     from stormwall.simulate.cohort import write_cohort
     from stormwall.simulate.histology import add_histology
@@ -32,7 +33,11 @@ def write_demo(folder: Path, seed: int = 0) -> None:
     from stormwall.simulate.visium import add_visium
 
     cohort = write_cohort(data, patients=6, seed=seed, labelled=False)
-    extensions = [add(data, seed) for add in (add_atlas, add_histology, add_visium, add_subspots)]
+    spots = add_visium(data, seed, sections=3)
+    # Cottrazm's Fig. 4 shows two cancer types.
+    groups = read_result(spots["spot_samples"]).assign(group=["first", "first", "second"])
+    write_result(groups, spots["spot_samples"])
+    extensions = [spots, *(add(data, seed) for add in (add_atlas, add_histology, add_subspots))]
     with atomic(config_file) as partial:
         partial.write_text(
             _HEADING + yaml.safe_dump(merged(cohort, *extensions, _SETTINGS)), encoding="utf-8"
