@@ -66,7 +66,7 @@ def fit_stormwall(sections, clusters, seed):
 
     inputs, model, cpu = model_inputs(sections), ModelSettings(**CONFIG["model"]), torch.device("cpu")
     weights, _ = train(inputs, model, TrainingSettings(**CONFIG["training"]), seed, cpu)
-    embeddings = [embed(section, weights, model, cpu) for section in inputs]
+    embeddings = [embed(section, weights) for section in inputs]
     pool = pool_sections(embeddings, inputs, CONFIG["motifs"]["sample_cells"], seed)
     domains = CONFIG["domains"] | {"k": clusters.get("domain", CONFIG["domains"]["k"])}
     found = cluster_pool(pool, CONFIG["motifs"], domains, seed).clusters

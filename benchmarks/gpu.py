@@ -27,6 +27,8 @@ from stormwall.histology.preprocess import View
 from stormwall.histology.training import Training
 from stormwall.io.images import open_image
 from stormwall.motifs.embedding import embed
+from stormwall.motifs.engines import build_model
+from stormwall.motifs.patches import with_halo
 from stormwall.motifs.settings import ModelSettings, TrainingSettings
 from stormwall.motifs.training import train
 from stormwall.simulate.stains import write_slide
@@ -66,10 +68,13 @@ def motifs(path, device, tiny):
 
     stock_seconds = timed(stock_training)[0]
     print(f"the recipe on {device}: {stock_seconds:.1f} s, {stock_seconds / seconds:.1f}x ours")
-    (cpu_seconds, expected), (seconds, found) = (
-        timed(lambda place=place: embed(section, weights, settings, place)) for place in (CPU, device)
-    )
-    print(f"embedding: {cpu_seconds:.1f} s on the CPU, {seconds:.1f} s on {device}")
+    encoder = build_model(len(section.baseline), settings, device, "geometric")
+    encoder.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+    patch, inner = with_halo(section, 0, min(20_000, section.n_cells))
+    with torch.no_grad():
+        found = encoder.posterior(patch)[0][inner].cpu().numpy()
+    seconds, expected = timed(lambda: embed(section, weights)[: len(found)])
+    print(f"embedding: {seconds:.1f} s on the CPU, where the workflow runs it")
     np.testing.assert_allclose(found, expected, atol=1e-2)
 
 

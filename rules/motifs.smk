@@ -93,7 +93,7 @@ rule embed_section:
     benchmark:
         "logs/embed_section/{sample}.benchmark.tsv"
     conda:
-        "../envs/torch.yaml"
+        "../envs/cells.yaml"
     threads: 1
     resources:
         mem_mb=memory(1000, 2),

@@ -1,7 +1,8 @@
+from stormwall.job import start_job
+
 from pathlib import Path
 
 from stormwall.figures.assembly import assemble
-from stormwall.job import start_job
 
 job = start_job(globals())
 files = zip(job.input.pdfs, job.input.pngs, strict=True)

@@ -1,6 +1,7 @@
+from stormwall.job import start_job
+
 from stormwall.errors import about
 from stormwall.io.spots import assemble_space_ranger
-from stormwall.job import start_job
 
 job = start_job(globals())
 with about(f"sample {job.wildcards.sample}"):

@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 import logging
 from pathlib import Path
 
@@ -10,7 +12,6 @@ from stormwall.atlas.roles import assign_roles, check_binding, match_marker_sets
 from stormwall.errors import NotAvailable
 from stormwall.figures.palette import natural_order
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 settings, markers = job.params.roles, read_marker_file(job.input.markers)

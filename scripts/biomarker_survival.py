@@ -1,5 +1,6 @@
-from stormwall.io.tables import read_result, write_result
 from stormwall.job import start_job
+
+from stormwall.io.tables import read_result, write_result
 from stormwall.survival.screen import ADVANCED, bootstrap, require_overlap, screen, with_bootstrap_summary
 
 job = start_job(globals())

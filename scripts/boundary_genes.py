@@ -1,9 +1,10 @@
+from stormwall.job import start_job
+
 import pandas as pd
 from anndata import read_h5ad
 
 from stormwall.io.expression import log_normalized
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 from stormwall.stats.gene_sets import over_representation, read_gmt
 from stormwall.subspots.boundary_genes import boundary_genes, recurrent_genes
 from stormwall.subspots.regions import add_locations, gene_values, spot_places

@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
@@ -9,7 +11,6 @@ from stormwall.atlas.profiles import add_sections
 from stormwall.atlas.reasons import or_reason, stack
 from stormwall.atlas.top_markers import top_markers
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 from stormwall.stats.gene_sets import read_gmt
 from stormwall.stats.markers import marker_table
 

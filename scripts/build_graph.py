@@ -1,7 +1,8 @@
+from stormwall.job import start_job
+
 import h5py
 
 from stormwall.graph.spatial import spatial_graph
-from stormwall.job import start_job
 
 job = start_job(globals())
 with h5py.File(job.input.section) as section:

@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 import anndata
 import numpy as np
 import pandas as pd
@@ -6,7 +8,6 @@ from stormwall.boundary.outline import outline_tables
 from stormwall.boundary.section import find_boundary
 from stormwall.errors import about
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 spots = anndata.read_h5ad(job.input.spots)

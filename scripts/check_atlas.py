@@ -1,9 +1,10 @@
+from stormwall.job import start_job
+
 import pandas as pd
 
 from stormwall.atlas.cell_types import read_type_table
 from stormwall.atlas.marker_sets import read_marker_file
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 from stormwall.stats.gene_sets import read_gmt
 
 job = start_job(globals())

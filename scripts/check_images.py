@@ -1,10 +1,11 @@
+from stormwall.job import start_job
+
 import pandas as pd
 
 from stormwall.errors import InputError, about
 from stormwall.histology.alignment import read_alignment, xenium_pixel_size
 from stormwall.io.images import open_image, require_scale
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 rows = []

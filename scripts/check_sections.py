@@ -1,6 +1,7 @@
+from stormwall.job import start_job
+
 from stormwall.io.check import check_sections
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 table = check_sections(

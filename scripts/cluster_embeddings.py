@@ -1,10 +1,11 @@
+from stormwall.job import start_job
+
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 from stormwall.motifs.clustering import cluster_pool
 from stormwall.motifs.inputs import StoredInputs, training_scaling
 from stormwall.motifs.pooling import pool_sections

@@ -1,10 +1,11 @@
+from stormwall.job import start_job
+
 import h5py
 
 from stormwall.compare.fits import by_section, cluster_cells, cluster_counts, save_fits
 from stormwall.compare.given import read_embedding, stack_embeddings
 from stormwall.errors import about
 from stormwall.io.stored import cell_ids
-from stormwall.job import start_job
 
 job = start_job(globals())
 settings, parts = job.params, []

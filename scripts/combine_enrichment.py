@@ -1,9 +1,10 @@
+from stormwall.job import start_job
+
 import pandas as pd
 
 from stormwall.atlas.compartments import combine_sections, find_compartments
 from stormwall.atlas.reasons import or_reason, read_sections, with_values
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 sheet, settings = pd.DataFrame(job.params.sheet)[["sample", "patient"]], job.params

@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 from functools import cache, partial
 
 import pandas as pd
@@ -10,7 +12,6 @@ from stormwall.cohort.comparison import compare_groups, patient_values
 from stormwall.cohort.groups import TEST_COLUMNS, group_pairs, patient_groups
 from stormwall.errors import NotAvailable
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 from stormwall.stats.gene_sets import read_gmt
 
 job = start_job(globals())

@@ -1,5 +1,7 @@
 """The H&E under one section, turned into the section's own frame for the panel that shows both."""
 
+from stormwall.job import start_job
+
 import numpy as np
 import PIL.Image
 
@@ -8,7 +10,6 @@ from stormwall.histology.alignment import read_alignment, xenium_pixel_size
 from stormwall.io.files import atomic
 from stormwall.io.images import open_image
 from stormwall.io.tables import read_result
-from stormwall.job import start_job
 
 LONGEST_PX = 1500
 

@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +10,6 @@ from stormwall.histology.classes import class_of_motif
 from stormwall.histology.section import place_cells, refuse_off_tissue, write_patches
 from stormwall.io.images import open_image
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 sample, settings = job.wildcards.sample, job.params.patches

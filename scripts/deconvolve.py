@@ -1,10 +1,11 @@
+from stormwall.job import start_job
+
 from anndata import read_h5ad
 
 from stormwall.deconvolution.proportions import cell_fractions, deconvolve, write_fractions
 from stormwall.deconvolution.reference import Signatures
 from stormwall.errors import about
 from stormwall.io.tables import read_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 spots, signatures = read_h5ad(job.input.spots), Signatures.load(job.input.signatures)

@@ -1,9 +1,10 @@
+from stormwall.job import start_job
+
 import logging
 
 import pandas as pd
 
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 from stormwall.subspots.connectivity import connectivity, normalize, read_perturbations
 
 job = start_job(globals())

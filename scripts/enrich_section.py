@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 import pandas as pd
 
 from stormwall.atlas.enrichment import COLUMNS, interface_enrichment, neighborhood_enrichment
@@ -6,7 +8,6 @@ from stormwall.atlas.role_table import Roles
 from stormwall.errors import NotAvailable
 from stormwall.graph.spatial import Graph
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 from stormwall.stats.seeds import section_seed
 
 job = start_job(globals())

@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 from pathlib import Path
 
 import anndata
@@ -9,7 +11,6 @@ from stormwall.exports.folders import image_frame, write_cell_folder
 from stormwall.exports.layers import cell_layers, cohort_colors
 from stormwall.graph.spatial import Graph
 from stormwall.io.tables import read_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 section = anndata.read_h5ad(job.input.section)

@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 from pathlib import Path
 
 import anndata
@@ -8,7 +10,6 @@ from stormwall.exports.layers import spot_layers
 from stormwall.exports.tenx import loupe_categories, spread_over_bins
 from stormwall.io.spots import read_placed
 from stormwall.io.tables import read_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 spots = anndata.read_h5ad(job.input.spots)

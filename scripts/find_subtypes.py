@@ -1,7 +1,8 @@
+from stormwall.job import start_job
+
 import pandas as pd
 
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 from stormwall.subspots.regions import SUBTYPE, compare_regions, region_shares
 from stormwall.subspots.subtypes import Settings, find_subtypes
 

@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 import logging
 
 import anndata
@@ -8,7 +10,6 @@ from stormwall.atlas.reasons import reason_table
 from stormwall.atlas.typing_model import fit_cell_types, sample_cells
 from stormwall.errors import NotAvailable
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 settings, markers = job.params, read_marker_file(job.input.markers)

@@ -1,8 +1,9 @@
+from stormwall.job import start_job
+
 from anndata import read_h5ad
 
 from stormwall.deconvolution.comparators import COMPARATORS
 from stormwall.deconvolution.proportions import write_fractions
-from stormwall.job import start_job
 
 job = start_job(globals())
 fit = COMPARATORS[job.wildcards.method]

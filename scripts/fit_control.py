@@ -1,6 +1,7 @@
+from stormwall.job import start_job
+
 from stormwall.compare.controls import pca_embedding
 from stormwall.compare.fits import by_section, cluster_cells, cluster_counts, save_fits
-from stormwall.job import start_job
 from stormwall.motifs.inputs import StoredInputs
 
 job = start_job(globals())

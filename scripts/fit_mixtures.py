@@ -1,8 +1,9 @@
+from stormwall.job import start_job
+
 from anndata import read_h5ad
 
 from stormwall.deconvolution.proportions import deconvolve, write_fractions
 from stormwall.deconvolution.reference import reference_markers, summarize
-from stormwall.job import start_job
 
 job = start_job(globals())
 spots, cells, seed = read_h5ad(job.input.spots), read_h5ad(job.input.reference), job.params.seed

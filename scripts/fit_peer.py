@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 import contextlib
 from pathlib import Path
 
@@ -5,7 +7,6 @@ from anndata import read_h5ad
 
 from stormwall.compare.fits import cluster_counts, save_fits
 from stormwall.compare.peers import fit_peer, peer_input, require_peer
-from stormwall.job import start_job
 
 job = start_job(globals())
 peer, settings = job.params.peer, job.params

@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 import json
 from pathlib import Path
 
@@ -5,7 +7,6 @@ import pandas as pd
 
 from stormwall.atlas.reasons import read_labelled
 from stormwall.interpret.evidence import motif_evidence
-from stormwall.job import start_job
 
 job = start_job(globals())
 programs = pd.concat(map(read_labelled, job.input.programs))

@@ -1,10 +1,11 @@
+from stormwall.job import start_job
+
 import logging
 
 import pandas as pd
 
 from stormwall.errors import InputError, NotAvailable
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 from stormwall.subspots.exclusion import (
     compare_infiltration,
     exclusion_scores,

@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 import h5py
 import numpy as np
 import pandas as pd
@@ -5,7 +7,6 @@ import pandas as pd
 from stormwall.graph.spatial import Graph
 from stormwall.io.stored import cell_ids, positions
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 from stormwall.motifs.labelling import label_cells
 from stormwall.motifs.saved import MotifModel
 

@@ -1,7 +1,8 @@
+from stormwall.job import start_job
+
 import pandas as pd
 
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 from stormwall.motifs.saved import MotifModel
 from stormwall.motifs.summary import count_labels, domain_table, motif_table
 

@@ -1,6 +1,7 @@
+from stormwall.job import start_job
+
 from stormwall.atlas.reasons import stack
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 write_result(

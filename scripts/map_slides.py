@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 from pathlib import Path
 
 import pandas as pd
@@ -6,7 +8,6 @@ from stormwall.devices import choose_device
 from stormwall.histology.classifier import Classifier
 from stormwall.histology.inference import process_slide
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 device = choose_device(job.params.device)

@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 import json
 import logging
 from pathlib import Path
@@ -7,7 +9,6 @@ import pandas as pd
 from stormwall.interpret.endpoint import Endpoint
 from stormwall.interpret.naming import COLUMNS, name_motif
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 settings, rows = job.params.settings, []

@@ -1,8 +1,9 @@
+from stormwall.job import start_job
+
 from importlib import import_module
 
 from stormwall.figures.panel import draw_or_explain, save_figure
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 draw = getattr(import_module(job.params.drawn_by), job.params.function)

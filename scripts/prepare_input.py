@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 import h5py
 import pandas as pd
 
@@ -5,7 +7,6 @@ from stormwall.errors import about
 from stormwall.graph.spatial import Graph
 from stormwall.io.stored import expression_of, gene_names, matrix_of, positions
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 from stormwall.motifs.genes import missing_genes
 from stormwall.motifs.inputs import on_panel, prepare_input
 from stormwall.motifs.saved import MotifModel

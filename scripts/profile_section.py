@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 import anndata
 import numpy as np
 import pandas as pd
@@ -8,7 +10,6 @@ from stormwall.errors import about
 from stormwall.io.expression import log_normalized
 from stormwall.io.labels import label_column
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 sample, section = job.wildcards.sample, anndata.read_h5ad(job.input.section)

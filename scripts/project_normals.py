@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 import numpy as np
 import pandas as pd
 
@@ -6,7 +8,6 @@ from stormwall.atlas.role_table import Roles
 from stormwall.atlas.top_markers import top_markers
 from stormwall.cohort import projection
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 fractions, roles = read_result(job.input.fractions), Roles.read(*job.input.roles)

@@ -1,8 +1,9 @@
+from stormwall.job import start_job
+
 import pandas as pd
 from anndata import read_h5ad
 
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 from stormwall.subspots.regions import add_locations, compare_regions, project_signatures, subtype_signatures
 
 job = start_job(globals())

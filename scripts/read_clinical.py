@@ -1,5 +1,6 @@
-from stormwall.io.tables import write_result
 from stormwall.job import start_job
+
+from stormwall.io.tables import write_result
 from stormwall.survival.clinical import read_clinical
 
 job = start_job(globals())

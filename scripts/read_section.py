@@ -1,10 +1,11 @@
+from stormwall.job import start_job
+
 import pandas as pd
 
 from stormwall.errors import about
 from stormwall.io.qc import clean_section
 from stormwall.io.sections import read_section, write_section
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 with about(f"sample {job.wildcards.sample}"):

@@ -1,8 +1,9 @@
+from stormwall.job import start_job
+
 from stormwall.errors import about
 from stormwall.io.sections import write_section
 from stormwall.io.spots import read_spots
 from stormwall.io.tables import read_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 positions = read_result(job.input.positions)

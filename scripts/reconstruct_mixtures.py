@@ -1,9 +1,10 @@
+from stormwall.job import start_job
+
 from anndata import read_h5ad
 
 from stormwall.deconvolution.proportions import read_fractions
 from stormwall.deconvolution.reference import summarize
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 from stormwall.subspots.fidelity import joint_umap, profile_scores, profile_table
 from stormwall.subspots.split import make_subspots
 

@@ -1,13 +1,13 @@
+from stormwall.job import start_job
+
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import torch
 
 from stormwall.atlas.stability import compare_labels
 from stormwall.devices import choose_device
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 from stormwall.motifs.clustering import cluster_pool
 from stormwall.motifs.embedding import embed
 from stormwall.motifs.inputs import ModelInput, StoredInputs
@@ -33,7 +33,7 @@ weights, _ = train(
 
 
 def embedding(section: ModelInput) -> np.ndarray:
-    return embed(section, weights, model, torch.device("cpu"), threads=job.threads)
+    return embed(section, weights, job.threads)
 
 
 pool = pool_sections(map(embedding, kept), kept, job.params.motifs["sample_cells"], refit["seed"])

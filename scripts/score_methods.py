@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 import numpy as np
 from anndata import read_h5ad
 
@@ -8,7 +10,6 @@ from stormwall.compare.summary import OURS, job_costs, method_table, paired_test
 from stormwall.errors import InputError
 from stormwall.graph.spatial import Graph
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 from stormwall.motifs.saved import MotifModel
 
 job = start_job(globals())

@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 import pandas as pd
 from anndata import read_h5ad
 
@@ -6,7 +8,6 @@ from stormwall.deconvolution.metrics import spot_metrics, summary_metrics, type_
 from stormwall.deconvolution.mixtures import read_truths
 from stormwall.deconvolution.reference import summarize
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 truths, signatures = read_truths(job.input.spots), summarize(read_h5ad(job.input.reference))

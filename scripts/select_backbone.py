@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 import shutil
 
 import numpy as np
@@ -6,7 +8,6 @@ import pandas as pd
 from stormwall.histology.dataset import PatchSet
 from stormwall.histology.metrics import evaluate, worst_mistakes
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 predictions = pd.concat(map(read_result, job.input.predictions), ignore_index=True)

@@ -1,10 +1,11 @@
+from stormwall.job import start_job
+
 import logging
 
 import h5py
 
 from stormwall.io.stored import gene_names
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 from stormwall.motifs.genes import shared_genes
 
 job = start_job(globals())

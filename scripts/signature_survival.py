@@ -1,5 +1,6 @@
-from stormwall.io.tables import read_result, write_result
 from stormwall.job import start_job
+
+from stormwall.io.tables import read_result, write_result
 from stormwall.survival.bulk import read_bulk
 from stormwall.survival.screen import ADVANCED, age_groups, require_overlap, screen
 from stormwall.survival.signatures import score_signatures

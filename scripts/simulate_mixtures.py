@@ -1,8 +1,9 @@
+from stormwall.job import start_job
+
 from stormwall.deconvolution.mixtures import simulate_mixtures, write_spots
 from stormwall.deconvolution.proportions import read_fractions
 from stormwall.deconvolution.reference import read_reference, summarize
 from stormwall.io.tables import read_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 cells = read_reference(job.input.reference, job.params.column)

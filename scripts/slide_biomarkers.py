@@ -1,10 +1,11 @@
+from stormwall.job import start_job
+
 from pathlib import Path
 
 import pandas as pd
 
 from stormwall.histology.biomarkers import patient_means, slide_biomarkers
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 slides = pd.concat([read_result(Path(folder) / "slides.tsv") for folder in job.input.maps], ignore_index=True)

@@ -1,8 +1,9 @@
+from stormwall.job import start_job
+
 from anndata import read_h5ad
 
 from stormwall.deconvolution.proportions import read_fractions
 from stormwall.deconvolution.reference import Signatures
-from stormwall.job import start_job
 from stormwall.subspots.regions import add_locations
 from stormwall.subspots.split import make_subspots
 

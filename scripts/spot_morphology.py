@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 import h5py
 import numpy as np
 import torch
@@ -8,7 +10,6 @@ from stormwall.histology.backbones import create_backbone
 from stormwall.io.files import atomic
 from stormwall.io.images import open_image
 from stormwall.io.spot_images import find_image
-from stormwall.job import start_job
 
 job = start_job(globals())
 with h5py.File(job.input.spots) as file:

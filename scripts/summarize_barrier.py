@@ -1,10 +1,11 @@
+from stormwall.job import start_job
+
 import pandas as pd
 
 from stormwall.atlas.reasons import read_sections
 from stormwall.barrier.models import modelled_tiles, tile_models
 from stormwall.barrier.summary import by_patient, coverage_correlations, excess_tests
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 from stormwall.stats.multiple import benjamini_hochberg
 
 job = start_job(globals())

@@ -1,9 +1,10 @@
+from stormwall.job import start_job
+
 import numpy as np
 import pandas as pd
 
 from stormwall.graph.spatial import Graph
 from stormwall.io.tables import read_result, write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 graphs = [

@@ -1,9 +1,10 @@
+from stormwall.job import start_job
+
 import logging
 
 from stormwall.deconvolution.reference import read_reference, reference_markers, summarize
 from stormwall.errors import about
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 log = logging.getLogger(__name__)

@@ -1,10 +1,11 @@
+from stormwall.job import start_job
+
 import pandas as pd
 
 from stormwall.atlas.reasons import read_sections, stack
 from stormwall.barrier.models import tile_models
 from stormwall.barrier.summary import by_patient, excess_tests
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 sheet, keys = pd.DataFrame(job.params.sheet)[["sample", "patient", "group"]], ["parameter", "value"]

@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 import pandas as pd
 
 from stormwall.atlas.reasons import stack
@@ -6,7 +8,6 @@ from stormwall.barrier.labelled import analyse_labels, read_labelled_cells
 from stormwall.barrier.settings import Geometry
 from stormwall.graph.spatial import spatial_graph
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 from stormwall.stats.seeds import section_seed
 
 job = start_job(globals())

@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 import h5py
 import pandas as pd
 from anndata.io import read_elem
@@ -5,7 +7,6 @@ from anndata.io import read_elem
 from stormwall.errors import about
 from stormwall.io.labels import label_column
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 with h5py.File(job.input.section) as section, about(f"sample {job.wildcards.sample}"):

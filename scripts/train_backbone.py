@@ -1,3 +1,5 @@
+from stormwall.job import start_job
+
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,6 @@ from stormwall.histology.dataset import PatchSet, assign_splits
 from stormwall.histology.preprocess import View
 from stormwall.histology.training import Recipe, Training
 from stormwall.io.tables import write_result
-from stormwall.job import start_job
 
 job = start_job(globals())
 params, backbone = job.params, job.wildcards.backbone

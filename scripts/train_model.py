@@ -1,8 +1,9 @@
+from stormwall.job import start_job
+
 import csv
 from pathlib import Path
 
 from stormwall.devices import choose_device
-from stormwall.job import start_job
 from stormwall.motifs.inputs import StoredInputs
 from stormwall.motifs.saved import MotifModel
 from stormwall.motifs.settings import ModelSettings, TrainingSettings

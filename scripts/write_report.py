@@ -1,5 +1,6 @@
-from stormwall.io.files import atomic
 from stormwall.job import start_job
+
+from stormwall.io.files import atomic
 from stormwall.report.page import render_report
 from stormwall.report.run import Run
 

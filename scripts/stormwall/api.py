@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 from anndata import AnnData
 from scipy import sparse
 
@@ -50,7 +49,7 @@ def find_motifs(sections: AnnData | Sequence[AnnData], threads: int = 2, **setti
     inputs = [section.input for section in prepared]
     device, training = choose_device(config["device"]), TrainingSettings(**config["training"])
     weights, _ = train(inputs, model.settings, training, config["seed"], device, threads)
-    embeddings = [embed(section, weights, model.settings, device, threads=threads) for section in inputs]
+    embeddings = [embed(section, weights, threads) for section in inputs]
     pool = pool_sections(embeddings, inputs, config["motifs"]["sample_cells"], config["seed"])
     model = replace(
         model,
@@ -72,9 +71,7 @@ def apply_model(section: AnnData, model: MotifModel, threads: int = 2, **setting
     config = full_config(settings)
     prepared = _Prepared(section, model, config)
     model.check_fits(prepared.kind, model.graph)
-    prepared.annotate(
-        embed(prepared.input, model.weights, model.settings, torch.device("cpu"), threads=threads), model
-    )
+    prepared.annotate(embed(prepared.input, model.weights, threads), model)
 
 
 def enrichment(section: AnnData, labels: str = "motif", **settings: Any) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from stormwall.errors import about
-from stormwall.settings import config_schema, read_yaml, validate
+from stormwall.settings import config_schema, parse_refused_text, read_yaml, validate
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries the workflow inside the package; in a checkout, the package lies inside the workflow.
@@ -30,6 +30,8 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
 def full_config(own: Mapping[str, Any]) -> dict[str, Any]:
     """The defaults under `own`, validated."""
     config = merged(read_yaml(WORKFLOW_ROOT / "config/config.yaml"), own)
+    schema = config_schema(sorted(WORKFLOW_ROOT.glob("config/schemas/*.schema.yaml")))
+    parse_refused_text(config, schema)
     with about("config"):
-        validate(config, config_schema(sorted(WORKFLOW_ROOT.glob("config/schemas/*.schema.yaml"))))
+        validate(config, schema)
     return config

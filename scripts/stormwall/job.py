@@ -1,5 +1,6 @@
 """What every rule's script does first: logging, thread limits and plain error messages."""
 
+import gc
 import logging
 import os
 import sys
@@ -9,9 +10,14 @@ from typing import Any
 
 from stormwall.errors import InputError
 
+# Scripts import this module first. Collecting garbage would take a quarter of the other imports' time.
+gc.disable()
+
 
 def start_job(script_globals: dict[str, Any]) -> Any:
     """Send messages and tracebacks to the rule's log, and return the job that Snakemake put in the script."""
+    gc.freeze()
+    gc.enable()
     job = script_globals["snakemake"]
     log = Path(job.log[0])
     logging.basicConfig(

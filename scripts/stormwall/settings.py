@@ -1,7 +1,11 @@
 """Validation of the config and of sheet rows against their schemas."""
 
 import difflib
+import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +29,15 @@ def config_schema(stage_files: Iterable[Path]) -> Schema:
         schema["properties"] |= stage["properties"]
         schema["$defs"] |= stage.get("$defs", {})
     return schema
+
+
+def parse_refused_text(values: dict[str, Any], schema: Schema) -> None:
+    """YAML reads `5e-4` as text, and `--config` reads every nested value so. Text that is allowed stays text."""
+    for error in list(Draft202012Validator(schema).iter_errors(values)):
+        if isinstance(error.instance, str):
+            *parents, key = error.absolute_path
+            with suppress(json.JSONDecodeError):
+                reduce(getitem, parents, values)[key] = json.loads(error.instance.lower())
 
 
 def validate(values: Mapping[str, Any], schema: Schema) -> None:

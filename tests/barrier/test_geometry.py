@@ -161,7 +161,7 @@ def test_no_result_depends_on_cell_order():
     shuffled["adjacency"] = shuffled["adjacency"][:, order]
     first, second = (analyse(cells, relocations=19, grid=2, halo_um=80) for cells in (section, shuffled))
     assert first.summary["usable_tiles"] > 1
-    assert first.summary == pytest.approx(second.summary, rel=0, abs=0, nan_ok=True)
+    np.testing.assert_equal(first.summary, second.summary)
     pd.testing.assert_frame_equal(
         first.cells.iloc[order].reset_index(drop=True), second.cells, check_exact=True
     )

@@ -87,9 +87,12 @@ def test_resident_features_equal_streamed_ones(model_input, settings):
 def test_chunked_inference_equals_the_whole_graph(model_input, settings):
     section, model_settings = model_input(), settings({"focused_start": False})[0]
     model = build_model(len(section.baseline), model_settings, CPU, "geometric", seed=1)
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter += 0.02 * torch.randn(parameter.shape, generator=torch.manual_seed(0))
     whole = model.posterior(cut_patch(section, np.arange(section.n_cells)))[0].detach().numpy()
     weights = {name: value.numpy() for name, value in model.state_dict().items()}
-    np.testing.assert_allclose(embed(section, weights, model_settings, CPU, chunk_cells=70), whole, atol=1e-5)
+    np.testing.assert_allclose(embed(section, weights, chunk_cells=70), whole, atol=1e-5)
 
 
 @given(st.integers(0, 10**6), st.integers(1, 200))

@@ -53,8 +53,11 @@ def test_a_left_out_section_gets_the_labels_of_a_joint_fit(cohort, model, tmp_pa
     new, joint = cohort[3].copy(), [section.copy() for section in cohort]
     api.apply_model(new, api.MotifModel.load(tmp_path / "model.safetensors"))
     api.find_motifs(joint, **QUICK)
-    labelled = new.obs["motif"].notna()
-    assert adjusted_rand_score(new.obs["motif"][labelled], joint[3].obs["motif"][labelled]) > 0.75
+    shared = pd.crosstab(new.obs["motif"], joint[3].obs["motif"]).to_numpy()
+    # Two fits may spend their spare motifs on splitting different groups, but must not mix groups.
+    nested = (shared == shared.max(axis=0)) | (shared == shared.max(axis=1, keepdims=True))
+    assert shared[nested].sum() > 0.97 * shared.sum()
+    assert adjusted_rand_score(new.obs["motif"].cat.codes, joint[3].obs["motif"].cat.codes) > 0.6
     assert new.obs["unfamiliar"].mean() < 0.05
 
 

@@ -75,3 +75,12 @@ def test_a_pages_configs_are_valid_and_its_links_lead_somewhere(page):
             full_config(yaml.safe_load(block))
     for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text()):
         assert (page.parent / link).exists(), link
+
+
+def test_numbers_that_arrive_as_text_are_numbers_and_labels_stay_text():
+    typed = "{training: {learning_rate: 5e-4, patience: 'null'}, motifs: {k: '8', labels: '001'}}"
+    config = full_config(yaml.safe_load(typed))
+    assert (config["training"]["learning_rate"], config["training"]["patience"]) == (0.0005, None)
+    assert (config["motifs"]["k"], config["motifs"]["labels"]) == (8, "001")
+    with pytest.raises(InputError, match=r"training\.max_steps"):
+        full_config({"training": {"max_steps": "many"}})

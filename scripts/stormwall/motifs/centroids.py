@@ -29,6 +29,10 @@ def memberships(points: np.ndarray, centres: np.ndarray, spread: float) -> Itera
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
+    """Over each row. numpy reduces short rows slowly, so the work is done on the transpose."""
+    weights = scores.T.copy()
+    weights -= weights.max(axis=0)
     # Terms below e^-30 would be denormal floats, on which arithmetic crawls.
-    weights = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
-    return weights / weights.sum(axis=1, keepdims=True)
+    np.exp(np.maximum(weights, -30, out=weights), out=weights)
+    weights /= weights.sum(axis=0)
+    return weights.T.copy()

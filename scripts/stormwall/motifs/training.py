@@ -13,6 +13,7 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor
+from torch.optim.adam import adam
 
 from stormwall.errors import InputError
 from stormwall.io.files import atomic
@@ -25,6 +26,15 @@ from stormwall.motifs.settings import ModelSettings, TrainingSettings
 log = logging.getLogger(__name__)
 Mapper = Callable[..., Iterator[Any]]
 History = list[dict[str, float]]
+_ADAM = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0,
+    "amsgrad": False,
+    "maximize": False,
+    "fused": True,
+}
 
 
 class Trainer:
@@ -43,7 +53,10 @@ class Trainer:
         if device.type == "cuda":
             self.model.keep_resident(sections, torch.cuda.mem_get_info()[0] // 2)
         self.parameters = list(self.model.parameters())
-        self.optimizer = torch.optim.Adam(self.parameters, training.learning_rate, fused=True)
+        # Adam's state is kept here, because its class takes over a second to import torch's compiler.
+        self.moments = [torch.zeros_like(parameter) for parameter in self.parameters]
+        self.squares = [torch.zeros_like(parameter) for parameter in self.parameters]
+        self.counts = [parameter.new_zeros(()) for parameter in self.parameters]
         self.average = [parameter.detach().clone() for parameter in self.parameters]
         self.best = [parameter.detach().clone() for parameter in self.parameters]
         self.step = 0
@@ -63,9 +76,9 @@ class Trainer:
         torch.nn.utils.clip_grad_norm_(self.parameters, self.settings.gradient_norm, foreach=True)
         self.step += 1
         warmed = min(1, self.step / max(1, self.settings.warmup_steps))
-        self.optimizer.param_groups[0]["lr"] = warmed * self.settings.learning_rate
-        self.optimizer.step()
         with torch.no_grad():
+            state = self.moments, self.squares, [], self.counts
+            adam(self.parameters, gradients, *state, lr=warmed * self.settings.learning_rate, **_ADAM)
             # Early on, the average must not remember the random start.
             torch._foreach_lerp_(
                 self.average, self.parameters, max(1 - self.settings.weight_average, 9 / (self.step + 8))
@@ -116,15 +129,11 @@ class Trainer:
         return {name: value.cpu().contiguous().numpy() for name, value in zip(names, self.best, strict=True)}
 
     def _state(self) -> dict[str, Tensor]:
-        state: dict[str, Tensor] = {}
-        for number, parameter in enumerate(self.parameters):
-            moments = self.optimizer.state[parameter]
-            if not moments:
-                moments.update(exp_avg=torch.zeros_like(parameter), exp_avg_sq=torch.zeros_like(parameter))
-                moments["step"] = torch.zeros((), device=parameter.device)
-            parts = {"value": parameter.detach(), "average": self.average[number], "best": self.best[number]}
-            state |= {f"{number}.{name}": tensor for name, tensor in (parts | moments).items()}
-        return state
+        return {
+            f"{name}.{number}": tensor.detach()
+            for name in ("parameters", "average", "best", "moments", "squares", "counts")
+            for number, tensor in enumerate(getattr(self, name))
+        }
 
     def save(self, path: Path, run: str) -> None:
         tensors = {name: tensor.cpu().contiguous() for name, tensor in self._state().items()}
