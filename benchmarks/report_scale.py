@@ -17,8 +17,7 @@ from playwright.sync_api import sync_playwright
 sys.path.insert(0, str(Path(__file__).parent.parent / "scripts"))
 
 from stormwall.defaults import full_config
-from stormwall.figures.barrier_maps import LAYERS
-from stormwall.figures.palette import PALETTE
+from stormwall.figures.palette import BARRIER_COLORS, PALETTE
 from stormwall.io.tables import write_result
 from stormwall.report.page import render_report
 from stormwall.report.run import Run
@@ -55,7 +54,10 @@ def make_run(folder: Path, sections: int, cells: int) -> Run:
         "cells": dict(zip("xy", rng.uniform(0, 14 * cells**0.5, (2, cells)), strict=True))
         | {"motif": rng.choice(motifs, cells), "domain": rng.choice(list("ABCDEF"), cells)},
         "cell_types": {"cell_type": rng.choice(types, cells)},
-        "barrier/cells": {"layer": rng.choice(list(LAYERS), cells), "effector": rng.random(cells) < 0.05},
+        "barrier/cells": {
+            "layer": rng.choice(list(BARRIER_COLORS), cells),
+            "effector": rng.random(cells) < 0.05,
+        },
     }
     results = folder / "results"
     for name, columns in (tables | {f"{kind}/S0.parquet": table for kind, table in per_cell.items()}).items():

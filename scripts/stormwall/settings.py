@@ -32,7 +32,7 @@ def config_schema(stage_files: Iterable[Path]) -> Schema:
 
 
 def parse_refused_text(values: dict[str, Any], schema: Schema) -> None:
-    """YAML reads `5e-4` as text, and `--config` reads every nested value so. Text that is allowed stays text."""
+    """YAML reads `5e-4` as text, as `--config` does every nested value. Allowed text stays text."""
     for error in list(Draft202012Validator(schema).iter_errors(values)):
         if isinstance(error.instance, str):
             *parents, key = error.absolute_path

@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from stormwall.figures.barrier_maps import LAYERS as BARRIER_COLORS
-from stormwall.figures.boundary import LOCATION_COLORS
-from stormwall.figures.palette import colors_for, natural_order
+from stormwall.figures.palette import BARRIER_COLORS, LOCATION_COLORS, colors_for, natural_order
 from stormwall.io.files import PathLike
 from stormwall.io.labels import UNLABELLED
 from stormwall.io.tables import read_result

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, pairwise
 from typing import Any
 
 import contourpy
@@ -59,22 +60,23 @@ class Regions:
                 continue
             mask = np.pad(winner[box] == index + 1, 1).astype(float)
             corner = self.origin + self.step * np.array([box[1].start - 1, box[0].start - 1])
-            tracer = contourpy.contour_generator(z=mask, fill_type="OuterOffset")
-            polygons = [
-                [
-                    to_pixels(corner + self.step * _corners(ring)).round(2).tolist()
-                    for ring in np.split(points, offsets[1:-1])
-                ]
-                for points, offsets in zip(*tracer.filled(0.5, 1.5), strict=True)
-            ]
+            tracer = contourpy.contour_generator(z=mask, fill_type="ChunkCombinedOffsetOffset")
+            traced: Any = tracer.filled(0.5, 1.5)
+            (points,), (ring_ends,), (polygon_ends,) = traced
+            points, ring_ends = _corners(points, ring_ends)
+            pixels = to_pixels(corner + self.step * points).round(2).tolist()
+            rings = [pixels[start:stop] for start, stop in pairwise(ring_ends.tolist())]
+            polygons = [rings[start:stop] for start, stop in pairwise(polygon_ends.tolist())]
             geometry = {"type": "MultiPolygon", "coordinates": polygons}
             yield _feature(geometry, "annotation", layer.names[index], _class(layer, index))
 
 
-def _corners(ring: np.ndarray) -> np.ndarray:
-    """A closed ring without the points in the middle of straight runs."""
-    steps = np.diff(ring, axis=0)
-    return ring[np.r_[True, (steps[1:] != steps[:-1]).any(axis=1), True]]
+def _corners(points: np.ndarray, ring_ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Closed rings without the points in the middle of straight runs."""
+    steps = np.diff(points, axis=0)
+    kept = np.r_[True, (steps[1:] != steps[:-1]).any(axis=1), True]
+    kept[ring_ends[:-1]] = kept[ring_ends[1:] - 1] = True
+    return points[kept], np.r_[0, np.cumsum(kept)][ring_ends]
 
 
 def detections(ids: Sequence[str], pixels: np.ndarray, layer: Layer) -> Iterator[Feature]:
@@ -94,8 +96,10 @@ def _feature(geometry: dict[str, Any], kind: str, name: str, classification: dic
 
 
 def write_features(features: Iterable[Feature], path: PathLike) -> None:
-    encode = json.JSONEncoder(separators=(",", ":")).encode
+    encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+    waiting = iter(features)
+    batches = iter(lambda: list(islice(waiting, 100)), [])
     with atomic(path) as partial, partial.open("w", encoding="utf-8") as file:
         file.write('{"type":"FeatureCollection","features":[')
-        file.writelines(("," if count else "") + encode(feature) for count, feature in enumerate(features))
+        file.writelines(("," if count else "") + encode(batch)[1:-1] for count, batch in enumerate(batches))
         file.write("]}")

@@ -11,17 +11,10 @@ from matplotlib.figure import Figure
 from stormwall.atlas.reasons import read_labelled, with_values
 from stormwall.figures.cohort_marks import panel_grid
 from stormwall.figures.maps import draw_cells
+from stormwall.figures.palette import BARRIER_COLORS
 from stormwall.figures.panel import Panel
 from stormwall.io.tables import read_result
 
-LAYERS = {
-    "core": "#332288",
-    "tumor": "#7F74C4",
-    "boundary": "#56B4E9",
-    "interface": "#D55E00",
-    "barrier": "#F2C078",
-    "other": "#E4E4E4",
-}
 FAINT = {
     "core": "#8F8F8F",
     "tumor": "#B5B5B5",
@@ -59,7 +52,7 @@ def storm_3e(cells: list[str], samples: str) -> Panel:
     sample, table = _section(cells, samples)
     figure, (first, second) = _maps(table, 2)
     xy = table[["x", "y"]].to_numpy()
-    draw_cells(first, xy, table["layer"], LAYERS)
+    draw_cells(first, xy, table["layer"], BARRIER_COLORS)
     draw_cells(second, xy, table["layer"], FAINT, legend=False)
     agents = table.dropna(subset="detour")
     top = max(agents["detour"].quantile(0.98), 1.1)

@@ -14,11 +14,11 @@ from scipy.spatial import KDTree
 
 from stormwall.errors import NotAvailable
 from stormwall.figures.maps import scale_bar
+from stormwall.figures.palette import LOCATION_COLORS
 from stormwall.figures.panel import Panel
 from stormwall.figures.style import colors_for, new_figure
 from stormwall.io.tables import read_result
 
-LOCATION_COLORS = {"Mal": "#C8282D", "Bdy": "#1F6FB4", "nMal": "#F5B14C"}
 _COLUMNS = 4
 
 

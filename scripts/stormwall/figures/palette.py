@@ -10,6 +10,15 @@ PALETTE = [
     *("#999999", "#117733", "#DDCC77", "#AA4499", "#44AA99", "#661100", "#BBCCEE", "#999933", "#FFAABB"),
     *("#222222", "#CCEEFF"),
 ]
+BARRIER_COLORS = {
+    "core": "#332288",
+    "tumor": "#7F74C4",
+    "boundary": "#56B4E9",
+    "interface": "#D55E00",
+    "barrier": "#F2C078",
+    "other": "#E4E4E4",
+}
+LOCATION_COLORS = {"Mal": "#C8282D", "Bdy": "#1F6FB4", "nMal": "#F5B14C"}
 
 
 def natural_order(labels: Iterable[str]) -> list[str]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from stormwall.figures.boundary import LOCATION_COLORS
+from stormwall.figures.palette import LOCATION_COLORS
 from stormwall.figures.panel import Panel
 from stormwall.figures.spot_marks import add_legend, draw_pies, draw_section, grid, one_section
 from stormwall.figures.style import colors_for, new_figure

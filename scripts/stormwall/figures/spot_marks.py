@@ -12,8 +12,8 @@ from matplotlib.patches import Patch
 from scipy.spatial import KDTree
 
 from stormwall.errors import NotAvailable
-from stormwall.figures.boundary import LOCATION_COLORS
 from stormwall.figures.maps import scale_bar
+from stormwall.figures.palette import LOCATION_COLORS
 from stormwall.figures.style import new_figure
 
 RING_COLORS = dict(zip(["inner ring", "boundary", "outer ring"], LOCATION_COLORS.values(), strict=True))

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from stormwall.errors import NotAvailable
-from stormwall.figures.boundary import LOCATION_COLORS
+from stormwall.figures.palette import LOCATION_COLORS
 from stormwall.figures.panel import Panel
 from stormwall.figures.spot_marks import draw_boxes, draw_umap, draw_values, grid, one_section
 from stormwall.figures.style import colors_for

@@ -49,6 +49,8 @@ def clean_section(
     section.X.sum_duplicates()
     section.X.eliminate_zeros()
     section.uns["expression"] = kind
+    if "cell_area" in section.obs:
+        section.obs["cell_area"] = pd.to_numeric(section.obs["cell_area"].to_numpy(), errors="coerce")
     return section, tally
 
 

@@ -1,5 +1,7 @@
 """Parts of a cleaned section, read without the second that importing anndata takes."""
 
+from typing import Any
+
 import h5py
 import numpy as np
 from scipy import sparse
@@ -24,6 +26,18 @@ def positions(section: h5py.File) -> np.ndarray:
 
 def expression_of(section: h5py.File) -> str:
     return section["uns/expression"].asstr()[()]
+
+
+def cell_areas(section: h5py.File) -> np.ndarray | None:
+    stored = section["obs"].get("cell_area")
+    return stored[:] if isinstance(stored, h5py.Dataset) and stored.dtype.kind in "fiu" else None
+
+
+def annotations(section: h5py.File) -> Any:
+    """All of `obs`, which does need anndata."""
+    from anndata.io import read_elem
+
+    return read_elem(section["obs"])
 
 
 def matrix_of(section: h5py.File) -> sparse.csr_matrix:

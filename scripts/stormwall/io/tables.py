@@ -73,9 +73,7 @@ def _replace_in_text(table: pd.DataFrame, pattern: str, replacement: str) -> pd.
 
     table = table.rename(columns=replace)
     for name in table.select_dtypes(include=["object", "string", "category"]):
-        changed = {
-            old: new for old in table[name].dropna().astype(str).unique() if (new := replace(old)) != old
-        }
-        if changed:
+        distinct = map(str, table[name].unique().tolist())
+        if changed := {old: replace(old) for old in filter(expression.match, distinct)}:
             table[name] = table[name].astype(object).replace(changed)
     return table

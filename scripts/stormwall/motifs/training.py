@@ -77,7 +77,7 @@ class Trainer:
         self.step += 1
         warmed = min(1, self.step / max(1, self.settings.warmup_steps))
         with torch.no_grad():
-            state = self.moments, self.squares, [], self.counts
+            state: tuple[list[Tensor], ...] = self.moments, self.squares, [], self.counts
             adam(self.parameters, gradients, *state, lr=warmed * self.settings.learning_rate, **_ADAM)
             # Early on, the average must not remember the random start.
             torch._foreach_lerp_(
