@@ -16,7 +16,11 @@ from stormwall.settings import read_yaml
 from stormwall.simulate.cohort import write_xenium
 from stormwall.simulate.tissue import simulate_section
 
-PAGES = [WORKFLOW_ROOT / "README.md", *sorted(WORKFLOW_ROOT.glob("docs/*.md"))]
+PAGES = [
+    page
+    for pattern in ("README.md", "docs/*.md", "config/*.md")
+    for page in sorted(WORKFLOW_ROOT.glob(pattern))
+]
 
 
 def blocks(page, language):

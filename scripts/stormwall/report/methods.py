@@ -13,10 +13,13 @@ from stormwall.report.run import Run
 from stormwall.report.words import count, counted, listed
 
 CITATIONS = [
-    "STORM: “Spatial Topology Reveals Biologically Distinct Recurrent Motifs in Colorectal Cancer”.",
+    (
+        "STORM: Yao et al., “Spatial Topology Reveals Biologically Distinct Recurrent Motifs in "
+        "Colorectal Cancer”, bioRxiv (2026)."
+    ),
     (
         "Cottrazm: Xun et al., “Reconstruction of the tumor spatial microenvironment along the "
-        "malignant-boundary-nonmalignant axis”, Nature Communications 14, 933 (2023)."
+        "malignant-boundary-nonmalignant axis”, Nature Communications (2023), doi:10.1038/s41467-023-36560-7."
     ),
     "Snakemake: Mölder et al., “Sustainable data analysis with Snakemake”, F1000Research 10, 33 (2021).",
 ]
