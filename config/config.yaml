@@ -57,7 +57,7 @@ motifs:
   k: 10 # or auto: the largest stable number in k_range
   k_range: [4, 16]
   labels: null # an obs column to use as motifs, with no training
-  algorithm: kmeans # the best of ten starts; or minibatch
+  algorithm: kmeans # the best of 30 starts; or minibatch
   sample_cells: 100000 # k-means is fitted on this many cells of the cohort; null takes all
   batch_correction: false # align each section's cell states to the cohort's before clustering
   model: null # a saved model.safetensors for the tumour sections, with no training

@@ -49,7 +49,7 @@ def cluster_cells(embedding: np.ndarray, k: int, seed: int, algorithm: str = "km
         centres = MiniBatchKMeans(k, batch_size=4096, random_state=seed).fit(points).cluster_centers_
     else:
         rows = np.random.default_rng(seed).permutation(len(points))[:_CELLS_TO_CLUSTER]
-        centres = k_means(points[rows], k, seed, starts=10)
+        centres = k_means(points[rows], k, seed)
     labels = np.full(len(embedding), -1, np.int16)
     labels[known] = nearest(points, centres)[0]
     return labels

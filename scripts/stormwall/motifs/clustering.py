@@ -81,7 +81,7 @@ def cluster_pool(pool: Pool, motifs: Mapping[str, Any], domains: Mapping[str, An
     return Clustering({name: np.asarray(value) for name, value in clusters.items()}, stability, summary)
 
 
-def k_means(points: np.ndarray, k: int, seed: int, starts: int, polish: bool = True) -> np.ndarray:
+def k_means(points: np.ndarray, k: int, seed: int, starts: int = 30, polish: bool = True) -> np.ndarray:
     """The best of several starts on a subsample, then run to convergence on all points."""
     if k > len(points):
         raise InputError(f"{k} clusters cannot be made from {len(points)} cells")
@@ -108,7 +108,7 @@ def _motif_centroids(cells: np.ndarray, k: int, algorithm: str, seed: int) -> np
     if algorithm == "minibatch":
         centroids = MiniBatchKMeans(k, batch_size=4096, random_state=seed).fit(cells).cluster_centers_
     else:
-        centroids = k_means(cells, k, seed, starts=10)
+        centroids = k_means(cells, k, seed)
     sizes = np.bincount(nearest(cells, centroids)[0], minlength=k)
     return centroids[np.lexsort((centroids[:, 0], -sizes))]
 
