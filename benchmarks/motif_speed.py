@@ -9,6 +9,7 @@ labels   counts to labels through Snakemake, with held-out losses. The recipe's 
 """
 
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -83,8 +84,17 @@ def threads(path, _):
             for _ in range(40):
                 run.train_step(mapper)
 
-    seconds = median_seconds({1: lambda: train_on(1), 2: lambda: train_on(2)}, time.perf_counter, repeats=1)
+    def two_separate_runs():
+        """What the machine's second core is worth when nothing is shared."""
+        other = multiprocessing.get_context("fork").Process(target=train_on, args=(1,))
+        other.start()
+        train_on(1)
+        other.join()
+
+    contenders = {1: lambda: train_on(1), 2: lambda: train_on(2), "apart": two_separate_runs}
+    seconds = median_seconds(contenders, time.perf_counter, rounds=15, repeats=1)
     print(f"two threads: {seconds[1] / seconds[2]:.2f}x, {25 * seconds[2]:.1f} ms a step")
+    print(f"two separate processes: {2 * seconds[1] / seconds['apart']:.2f}x")
 
 
 def labels(path, reference):

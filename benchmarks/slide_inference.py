@@ -172,7 +172,7 @@ def main(folder: Path) -> None:
         for slide in slides:
             reading(slide)
     if "mapping" in arguments.parts:
-        write_slide(folder / "small.svs", simulated_pixels(0.499)[240:880, 400:720], 0.499)
+        write_slide(folder / "small.svs", simulated_pixels(0.499)[160:960, 160:960], 0.499)
         mapping(folder / "small.svs", Classifier("vit_base_patch16_224", View(), CPU), trained=False)
         for slide in slides if arguments.model else []:
             mapping(slide, Classifier.load(arguments.model, CPU), trained=True)

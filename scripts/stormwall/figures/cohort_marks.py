@@ -116,5 +116,5 @@ def heatmap(
 def size_legend(figure: Figure, axes: Axes, sizes: Mapping[str, float], title: str) -> None:
     handles = [axes.scatter([], [], s=size, color="#777777", linewidths=0) for size in sizes.values()]
     figure.legend(
-        handles, list(sizes), title=title, loc="outside lower right", ncols=len(sizes), handletextpad=0
+        handles, list(sizes), title=title, loc="outside lower center", ncols=len(sizes), handletextpad=0
     )

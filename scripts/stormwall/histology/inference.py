@@ -20,7 +20,7 @@ from stormwall.io.images import Image, open_image, require_scale
 log = logging.getLogger(__name__)
 
 # Larger batches fall out of a CPU's cache, and smaller ones leave a GPU idle.
-BATCH_SIZES = {"cpu": 16, "cuda": 256}
+BATCH_SIZES = {"cpu": 8, "cuda": 256}
 SMALLEST_PICTURE_PX = 600
 MAX_WINDOWS = 16_000_000
 

@@ -13,6 +13,7 @@ from stormwall.survival.bootstrap import bootstrap_hazard_ratios, draw_resamples
 from stormwall.survival.models import MIN_EVENTS, cox, kaplan_meier, logrank_p
 
 ADVANCED = "stage III/IV"
+_NO_VALUE = "not estimable: no patient has a value (for a signature, too few of its genes were measured)"
 SPLITS = {"median": ("low", "high"), "tertile": ("low", "middle", "high")}
 TEST_COLUMNS = [
     *("feature", "group", "n", "events", "hr", "ci_low", "ci_high", "logrank_p", "logrank_q", "status"),
@@ -68,9 +69,10 @@ def screen(
                 adjusted
             )
             exclusions += [name | {"reason": reason, "patients": n} for reason, n in counts.items() if n]
-            tests.append(
-                name | _test_strata(patients, min_events) | _test_per_sd(adjusted, covariates, min_events)
-            )
+            row = name | _test_strata(patients, min_events) | _test_per_sd(adjusted, covariates, min_events)
+            if features[feature].isna().all():
+                row |= dict.fromkeys(("status", "cox_status"), _NO_VALUE)
+            tests.append(row)
             curves += [curve.assign(**name) for curve in _curves(patients)]
     table = pd.DataFrame(tests, columns=TEST_COLUMNS)
     for test in ("logrank", "cox"):

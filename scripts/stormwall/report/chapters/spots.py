@@ -135,7 +135,9 @@ def _add_exclusion(run: Run, result: Chapter) -> None:
                 Weight.EXPLORATORY if hit else Weight.UNCLEAR,
                 f"In bulk tumours, the boundary's signature {verb} with outcome.",
                 " ".join(f"For {ENDPOINTS[row['endpoint']]}: {hazard(row)}." for _, row in tests.iterrows()),
-                "Not adjusted for age or stage.",
+                "Not adjusted for age or stage."
+                + f" With {len(tests)} endpoints, q must be under {number(ALPHA / len(tests))} to count."
+                * (len(tests) > 1),
             )
         )
 
