@@ -97,7 +97,7 @@ def start_up(work, _):
         (work / name).unlink(missing_ok=True)
     print("--help", measure([*STORMWALL, "--help"]))
     print("init", measure([*STORMWALL, "init", "data"], work))
-    sheet = pd.read_csv(work / "samples.tsv", sep="\t")
+    sheet = pd.read_csv(work / "samples.tsv", sep="\t", dtype=str)
     sheet.loc[:9, ["he_image", "he_alignment"]] = "data/slide0.svs"
     sheet.to_csv(work / "samples.tsv", sep="\t", index=False)
     print("dry run", measure([*STORMWALL, "run", "--dry-run"], work))

@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -88,13 +89,18 @@ def code(script, *modules):
     return code_hash(ROOT / f"scripts/{script}.py", *map(module_file, modules))
 
 
+def megabytes(files):
+    """`input.size_mb` starts an event loop on each call, a quarter of the time of a large dry run."""
+    return sum(map(os.path.getsize, files)) / 1024**2
+
+
 def memory(base_mb, per_input_mb=0):
     """A request that follows the size of the input, and grows with each retry."""
-    return lambda wildcards, input, attempt: int(attempt * (base_mb + per_input_mb * input.size_mb))
+    return lambda wildcards, input, attempt: int(attempt * (base_mb + per_input_mb * megabytes(input)))
 
 
 def minutes(base, per_input_gb=0):
-    return lambda wildcards, input, attempt: int(attempt * (base + per_input_gb * input.size_mb / 1024))
+    return lambda wildcards, input, attempt: int(attempt * (base + per_input_gb * megabytes(input) / 1024))
 
 
 def gpus():
