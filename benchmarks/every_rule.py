@@ -2,23 +2,21 @@
 
     python benchmarks/every_rule.py FOLDER [CASE ...]
 
-A finished case in FOLDER is listed again without being rerun. Snakemake samples a job's CPU time and memory,
-every 30 s once it has run for 15 s, so the totals come from the operating system instead.
+A finished case in FOLDER is listed again without being rerun. Wall times and requests come from Snakemake's
+benchmark files. Those only sample CPU time and memory, so these come from the last line of each job's log.
 """
 
-import ast
 import json
 import os
+import re
 import subprocess
 import sys
 import time
-from functools import cache
 from pathlib import Path
 
 import pandas as pd
 import yaml
 
-from stormwall.defaults import WORKFLOW_ROOT
 from stormwall.simulate.cohort import write_cohort
 from stormwall.simulate.demo import write_demo
 from stormwall.simulate.tissue import simulate_section
@@ -28,6 +26,7 @@ COHORTS = {
     "section": {"patients": 1, "cells": 175_000, "genes": 375, "normals": False},
     "panel": {"patients": 1, "cells": 100_000, "genes": 5000, "depth": 400, "normals": False},
     "cores": {"patients": 140, "cells": 1800, "genes": 375, "normals": False},
+    "sixteen": {"patients": 8, "cells": 175_000, "genes": 375},
     "paper": {"patients": 16, "cells": 175_000, "genes": 375},
     "long_section": {"patients": 1, "cells": 1_750_000, "genes": 375, "normals": False},
     "many_sections": {"patients": 80, "cells": 175_000, "genes": 375},
@@ -48,28 +47,22 @@ def measure(command, folder=None, **environment):
     }
 
 
-@cache
-def import_seconds(script):
-    file = WORKFLOW_ROOT / f"scripts/{script}.py"
-    if not file.exists():
-        return None
-    imports = [
-        node for node in ast.parse(file.read_text()).body if isinstance(node, ast.Import | ast.ImportFrom)
-    ]
-    return measure([sys.executable, "-c", ast.unparse(ast.Module(imports, []))])["cpu_s"]
+def job_cost(benchmark):
+    sampled = pd.read_csv(benchmark, sep="\t").iloc[0]
+    log = Path(str(benchmark).removesuffix(".benchmark.tsv") + ".log").read_text()
+    exact = re.search(r"([\d.]+) CPU-s \(([\d.]+) to start\), peak (\d+) MB", log)
+    cpu, start_up, peak = map(float, exact.groups()) if exact else [float("nan")] * 3
+    requested = int(re.search(r"'mem_mb': (\d+)", sampled["resources"])[1])
+    return sampled["rule_name"], sampled["s"], cpu, start_up, peak, 100 * peak / requested
 
 
 def rule_table(work):
-    rows = []
-    for file in (work / "logs").rglob("*.benchmark.tsv"):
-        rule = file.relative_to(work / "logs").parts[0].removesuffix(".benchmark.tsv")
-        rows.append(pd.read_csv(file, sep="\t", na_values=["-"]).assign(rule=rule))
-    table = pd.concat(rows).groupby("rule")
-    table = table.agg(
-        jobs=("s", "size"), wall_s=("s", "sum"), cpu_s=("cpu_time", "sum"), peak_mb=("max_rss", "max")
+    columns = ["rule", "wall_s", "cpu_s", "start_up_s", "peak_mb", "percent_of_request"]
+    rules = pd.DataFrame(map(job_cost, (work / "logs").rglob("*.benchmark.tsv")), columns=columns).groupby(
+        "rule"
     )
-    table["imports_s_a_job"] = table.index.map(import_seconds)
-    return table.sort_values("wall_s", ascending=False).round(1)
+    parts = [rules.size().rename("jobs"), rules[columns[1:4]].sum(), rules[columns[4:]].max()]
+    return pd.concat(parts, axis=1).sort_values("wall_s", ascending=False).round(1)
 
 
 def run_case(work, name):
@@ -79,7 +72,7 @@ def run_case(work, name):
         elif not (work / "config.yaml").exists():
             config = write_cohort(work / "data", seed=SEED, labelled=False, **COHORTS[name])
             (work / "config.yaml").write_text(yaml.safe_dump(config))
-        total = {"run": measure([*STORMWALL, "run", "--cores", "2"], work)}
+        total = {"run": measure([*STORMWALL, "run", "--cores", "2", "--benchmark-extended"], work)}
         total["nothing to do"] = measure([*STORMWALL, "run", "--cores", "2"], work)
         (work / "total.json").write_text(json.dumps(total))
     print((work / "total.json").read_text(), rule_table(work).to_string(), sep="\n")

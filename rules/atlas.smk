@@ -58,7 +58,7 @@ rule fit_cell_types:
     threads: 1
     resources:
         # One section at a time, beside the sample of cells.
-        mem_mb=memory(1000 + CELL_TYPES["sampled_cells"] // 50, 2 / max(len(SAMPLES), 1)),
+        mem_mb=memory(1000 + CELL_TYPES["sampled_cells"] // 50, 2, total=max),
         runtime=minutes(15, 1),
     params:
         code=code("fit_cell_types"),

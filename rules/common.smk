@@ -89,14 +89,14 @@ def code(script, *modules):
     return code_hash(ROOT / f"scripts/{script}.py", *map(module_file, modules))
 
 
-def megabytes(files):
+def megabytes(files, total=sum):
     """`input.size_mb` starts an event loop on each call, a quarter of the time of a large dry run."""
-    return sum(map(os.path.getsize, files)) / 1024**2
+    return total([0, *map(os.path.getsize, files)]) / 1024**2
 
 
-def memory(base_mb, per_input_mb=0):
-    """A request that follows the size of the input, and grows with each retry."""
-    return lambda wildcards, input, attempt: int(attempt * (base_mb + per_input_mb * megabytes(input)))
+def memory(base_mb, per_input_mb=0, total=sum):
+    """A request that follows the input's size (`total=max` if read one by one), and grows with each retry."""
+    return lambda wildcards, input, attempt: int(attempt * (base_mb + per_input_mb * megabytes(input, total)))
 
 
 def minutes(base, per_input_gb=0):

@@ -59,7 +59,7 @@ rule write_report:
     threads: 1
     resources:
         # Sections are read one at a time.
-        mem_mb=memory(1500),
+        mem_mb=memory(1200, 15, total=max),
         runtime=minutes(15, 5),
     params:
         code=code_hash(ROOT / "scripts/write_report.py", *ROOT.glob("scripts/stormwall/report/assets/*")),

@@ -14,7 +14,7 @@ rule check_sections:
         "../envs/cells.yaml"
     threads: 1
     resources:
-        mem_mb=memory(2000),
+        mem_mb=memory(1000, 5, total=max),
         runtime=minutes(10, 1),
     params:
         code=code("check_sections"),

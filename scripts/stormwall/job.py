@@ -1,9 +1,12 @@
 """What every rule's script does first: logging, thread limits and plain error messages."""
 
+import atexit
 import gc
 import logging
 import os
+import re
 import sys
+import time
 from pathlib import Path
 from types import TracebackType
 from typing import Any
@@ -33,7 +36,16 @@ def start_job(script_globals: dict[str, Any]) -> Any:
     logging.captureWarnings(True)
     sys.excepthook = _report_failure
     _limit_threads(job.threads)
+    atexit.register(_report_cost, time.process_time())
     return job
+
+
+def _report_cost(start_up: float) -> None:
+    """Exact, where benchmark files only sample. `getrusage` would count Snakemake's own memory."""
+    status = Path("/proc/self/status")
+    peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
+    memory = f", peak {int(peak[1]) // 1024} MB" if peak else ""
+    logging.getLogger(__name__).info("%.1f CPU-s (%.1f to start)%s", time.process_time(), start_up, memory)
 
 
 def _report_failure(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
