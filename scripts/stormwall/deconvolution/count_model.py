@@ -6,9 +6,10 @@ amounts are refitted in turn, with the reference as the profiles' prior. The rul
 updates, compiled so that the counts stay sparse and a spot's work stays in the processor's cache.
 """
 
-import numba
 import numpy as np
 from scipy import sparse
+
+from stormwall.lanes import add_to, kernel, load, total, zeros
 
 OPENING_STEPS, SETTLING_STEPS = 6, 6
 ROUNDS, STEPS_PER_ROUND = 12, 2
@@ -18,6 +19,7 @@ PRIOR_COUNTS = 3.0  # the gamma shape of a gene's departure from the reference i
 DISPERSION_START, DISPERSION_RANGE = 1 / 3, (0.1, 10.0)
 SPARSITY, SPARSITY_SCALE = 2.0, 0.02  # a log penalty that mostly acts on shares below the scale
 SATURATING_SHARE = 2e-4  # overdispersion leaves no more information in a gene above this level
+_STRIP = 64  # this many genes stay in vector registers
 
 
 def fit_count_model(
@@ -63,16 +65,18 @@ def section_composition(totals: np.ndarray, profiles: np.ndarray) -> np.ndarray:
 
 
 def _alternate(counts: sparse.csr_matrix, prior: np.ndarray, amounts: np.ndarray, adapt: bool) -> np.ndarray:
+    # Genes that no type expresses fill an odd number of strips; with an even one, rows collide in the cache.
+    prior = np.pad(prior, ((0, 0), (0, (_STRIP - prior.shape[1]) % (2 * _STRIP))))
     profiles, dispersion = prior, np.full(prior.shape[1], DISPERSION_START, np.float32)
 
-    def improve(steps: int, sparsity: float = SPARSITY) -> tuple[np.ndarray, ...]:
+    def improve(steps: int, sparsity: float = SPARSITY, tally: bool = False) -> tuple[np.ndarray, ...]:
         arrays = counts.indptr, counts.indices, counts.data
-        return _improve_spots(*arrays, amounts, profiles, dispersion, steps, sparsity)
+        return _improve_spots(*arrays, amounts, profiles, dispersion, steps, sparsity, tally)
 
     improve(OPENING_STEPS, sparsity=0.0)
     improve(SETTLING_STEPS)
     for _ in range(ROUNDS):
-        gains, exposures, excess, scale = improve(STEPS_PER_ROUND)
+        gains, exposures, excess, scale = improve(STEPS_PER_ROUND, tally=adapt)
         if adapt:
             profiles = prior * (profiles * gains + PRIOR_COUNTS) / (prior * exposures + PRIOR_COUNTS)
             dispersion = np.clip(excess / (scale + 1e-12), *DISPERSION_RANGE)
@@ -80,7 +84,7 @@ def _alternate(counts: sparse.csr_matrix, prior: np.ndarray, amounts: np.ndarray
     return amounts * profiles.sum(axis=1)
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@kernel
 def _improve_spots(
     indptr: np.ndarray,
     indices: np.ndarray,
@@ -90,45 +94,48 @@ def _improve_spots(
     dispersion: np.ndarray,
     steps: int,
     sparsity: float,
+    tally: bool,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Update `amounts` in place. Returns the sums over spots from which profiles and dispersions follow.
+    """Update `amounts` in place. With `tally`, return the sums from which profiles and dispersions follow.
 
     A gene's weight is its mean over its variance; its ratio is observed over expected, times the weight.
     """
     types, genes = profiles.shape
     gains, exposures = np.zeros_like(profiles), np.zeros_like(profiles)
     excess, scale = np.zeros_like(dispersion), np.zeros_like(dispersion)
-    observed, mean = np.zeros_like(dispersion), np.zeros_like(dispersion)
-    weight, ratio = np.zeros_like(dispersion), np.zeros_like(dispersion)
-    one = np.float32(1)
+    observed = np.zeros_like(dispersion)
+    pulls, reaches = np.zeros((types, _STRIP), np.float32), np.zeros((types, _STRIP), np.float32)
     for spot in range(len(amounts)):
         observed[:] = 0
-        for entry in range(indptr[spot], indptr[spot + 1]):
-            observed[indices[entry]] = data[entry]
+        for entry in range(np.uint64(indptr[spot]), np.uint64(indptr[spot + 1])):
+            observed[np.uint32(indices[entry])] = data[entry]
         for step in range(steps):
-            mean[:] = 0
+            for gene in range(0, genes, _STRIP):
+                mean = zeros(_STRIP) + 1e-15
+                for kind in range(types):
+                    mean += amounts[spot, kind] * load(profiles, kind * genes + gene, _STRIP)
+                precision = 1 / (mean * (1 + mean * load(dispersion, gene, _STRIP)))
+                weight, ratio = mean * precision, load(observed, gene, _STRIP) * precision
+                for kind in range(types):
+                    profile = load(profiles, kind * genes + gene, _STRIP)
+                    add_to(pulls, kind * _STRIP, ratio * profile)
+                    add_to(reaches, kind * _STRIP, weight * profile)
+                if tally and step == steps - 1:
+                    for kind in range(types):
+                        add_to(gains, kind * genes + gene, amounts[spot, kind] * ratio)
+                        add_to(exposures, kind * genes + gene, amounts[spot, kind] * weight)
+                    error = load(observed, gene, _STRIP) - mean
+                    add_to(excess, gene, (error * error - mean) * weight * weight)
+                    add_to(scale, gene, mean * mean * weight * weight)
+            whole = amounts[spot].sum()
             for kind in range(types):
                 amount = amounts[spot, kind]
-                for gene in range(genes):
-                    mean[gene] += amount * profiles[kind, gene]
-            for gene in range(genes):
-                precision = one / (mean[gene] * (one + mean[gene] * dispersion[gene]))
-                weight[gene], ratio[gene] = mean[gene] * precision, observed[gene] * precision
-            total = amounts[spot].sum()
-            for kind in range(types):
-                amount, pull, reach = amounts[spot, kind], np.float32(0), np.float32(0)
-                for gene in range(genes):
-                    pull += ratio[gene] * profiles[kind, gene]
-                    reach += weight[gene] * profiles[kind, gene]
-                if step == steps - 1:
-                    for gene in range(genes):
-                        gains[kind, gene] += amount * ratio[gene]
-                        exposures[kind, gene] += amount * weight[gene]
-                factor = pull / (reach + sparsity / (amount + SPARSITY_SCALE * total))
+                pull, reach = (
+                    total(load(pulls, kind * _STRIP, _STRIP)),
+                    total(load(reaches, kind * _STRIP, _STRIP)),
+                )
+                factor = pull / (reach + sparsity / (amount + SPARSITY_SCALE * whole))
                 # A multiplicative update could never leave zero.
                 amounts[spot, kind] = max(amount * factor**OVER_RELAXATION, 1e-3)
-        for gene in range(genes):
-            error, squared_weight = observed[gene] - mean[gene], weight[gene] * weight[gene]
-            excess[gene] += (error * error - mean[gene]) * squared_weight
-            scale[gene] += mean[gene] * mean[gene] * squared_weight
+            pulls[:], reaches[:] = 0, 0
     return gains, exposures, excess, scale

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from stormwall.motifs.lanes import kernel, load, store, total, where_positive, zeros
+from stormwall.lanes import add_to, kernel, load, store, total, where_positive, zeros
 
 _SLOPE = np.float32(0.2)
 
@@ -93,7 +93,7 @@ def attention_kernels(heads: int, channels: int) -> tuple[Callable[..., Any], Ca
                     att_sum += sloped * u
                     edge_sum += weights[e] * d_u
                     d_right += d_u
-                    store(d_projected, source, load(d_projected, source, channels) + d_u + share * gradient)
+                    add_to(d_projected, source, d_u + share * gradient)
                 store(d_projected, own, d_right)
                 store(d_att, head, att_sum)
                 store(d_edge, head, edge_sum)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numba import uint32, uint64
 
-from stormwall.motifs.lanes import kernel, load, store, total
+from stormwall.lanes import add_to, kernel, load, store, total
 
 # This many columns stay in vector registers while a row's entries stream past.
 _STRIP = 64
@@ -50,8 +50,7 @@ def transposed_product(
         for i in range(len(ends) - 1):
             own = load(dense, i * width + first, _STRIP)
             for e in range(uint64(ends[i]), uint64(ends[i + 1])):
-                place = columns[e] * _STRIP
-                store(strip, place, load(strip, place, _STRIP) + values[e] * own)
+                add_to(strip, columns[e] * _STRIP, values[e] * own)
         for row in range(n_columns):
             store(out, row * width + first, load(strip, row * _STRIP, _STRIP))
     for c in range(width - width % _STRIP, width):
@@ -79,8 +78,8 @@ def pair_kernels(width: int) -> tuple[Callable[..., Any], Callable[..., Any]]:
         d_z = np.zeros_like(z)
         for pair in range(pairs.shape[1]):
             i, j = pairs[0, pair] * width, pairs[1, pair] * width
-            store(d_z, i, load(d_z, i, width) + d_scores[pair] * load(z, j, width))
-            store(d_z, j, load(d_z, j, width) + d_scores[pair] * load(z, i, width))
+            add_to(d_z, i, d_scores[pair] * load(z, j, width))
+            add_to(d_z, j, d_scores[pair] * load(z, i, width))
         return d_z
 
     return forward, backward

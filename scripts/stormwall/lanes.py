@@ -2,7 +2,7 @@
 
 numba leaves short loops scalar. A `Lanes` value is an LLVM vector, which compiles to the widest registers of
 whatever CPU runs it. Offsets count floats from the start of a C-contiguous array, and are not checked.
-numba's cache does not watch this file: after editing it, delete the `__pycache__` beside it.
+numba's cache does not watch this file: after editing it, delete the `__pycache__` folders.
 """
 
 import operator
@@ -80,6 +80,15 @@ def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def add_to(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, signature, values, lanes)
+        builder.store(builder.fadd(builder.load(address, align=4), values[2], flags=_FAST), address, align=4)
+
+    return (numba.void(array, offset, lanes), build) if _is_float_array(array) else None
+
+
+@intrinsic
 def where_positive(_: Any, lanes: Any, then: Any, otherwise: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         test, *choices = _vectors(context, builder, signature, values)
@@ -118,4 +127,6 @@ def _define(operation: Callable[..., Any], instruction: str) -> None:
 
 _define(operator.add, "fadd")
 _define(operator.iadd, "fadd")
+_define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
