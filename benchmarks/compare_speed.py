@@ -1,7 +1,8 @@
 """Counts to labels: CPU time and peak memory of the workflow and of its peers, on copies of one section.
 
 stormwall runs as a user runs it, through Snakemake, and every job's start-up counts. A peer runs in one
-process, which reads, cleans, embeds and clusters once. Run it with a Python that has the peers.
+process, which reads, cleans, embeds and clusters once; so does `library`, stormwall's notebook API.
+Run it with a Python that has the peers.
 
     python benchmarks/compare_speed.py SECTION.h5ad --sections 4 --methods stormwall banksy cellcharter
 """
@@ -27,6 +28,12 @@ def run_peer(peer, path, copies):
 
     sections = peer_input([clean_section(read_section(path))[0] for _ in range(copies)])
     fit_peer(peer, sections, {"domain": 6}, full_config({})["compare"]["settings"][peer], seed=42)
+
+
+def run_library(path, copies):
+    from stormwall import api
+
+    api.find_motifs([api.read_section(path) for _ in range(copies)], threads=1, device="cpu")
 
 
 def command(method, path, copies, folder):
@@ -64,9 +71,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("section", type=lambda path: str(Path(path).resolve()))
     parser.add_argument("--sections", type=int, default=1)
-    parser.add_argument("--methods", nargs="+", default=["stormwall", "banksy", "cellcharter"])
+    parser.add_argument("--methods", nargs="+", default=["stormwall", "library", "banksy", "cellcharter"])
     parser.add_argument("--inside", help=argparse.SUPPRESS)
     given = parser.parse_args()
+    if given.inside == "library":
+        sys.exit(run_library(given.section, given.sections))
     if given.inside:
         sys.exit(run_peer(given.inside, given.section, given.sections))
     first = None

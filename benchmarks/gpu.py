@@ -101,10 +101,9 @@ def histology(folder, device, tiny):
     with open_image(slide) as image:
         seconds, ours = timed(lambda: map_slide(image, classifier, threads=4).classes[tissue])
     batches = slide_inference.loop(slide, np.argwhere(tissue), view)
+    stock = slide_inference.stock_network(classifier)
     with torch.inference_mode():
-        stock_seconds, theirs = timed(
-            lambda: [classifier.network(batch.to(device)).argmax(1) for batch in batches]
-        )
+        stock_seconds, theirs = timed(lambda: [stock(batch.to(device)).argmax(1) for batch in batches])
     windows = np.zeros((256, view.window_px, view.window_px, 3), np.uint8)
     model_seconds = timed(lambda: classifier.predict([windows] * 4))[0] * len(ours) / (4 * len(windows))
     print(

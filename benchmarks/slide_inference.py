@@ -20,6 +20,7 @@ import numpy as np
 import openslide
 import PIL.Image
 import tifffile
+import timm
 import torch
 from torchvision import transforms
 
@@ -82,9 +83,15 @@ def reading(path: Path) -> None:
     print(f"reading {path.name}: {windows} windows, {slow:.2f} s -> {fast:.2f} s, {slow / fast:.1f}x")
 
 
+def stock_network(classifier: Classifier) -> torch.nn.Module:
+    network = timm.create_model(classifier.backbone, num_classes=4, img_size=classifier.view.input_size)
+    network.load_state_dict(classifier.network.state_dict())
+    return network.to(classifier.device).eval()
+
+
 def mapping(path: Path, classifier: Classifier, trained: bool) -> None:
     tissue = tissue_of(path, classifier.view)
-    network = classifier.network.eval()
+    network = stock_network(classifier)
 
     def ours() -> np.ndarray:
         with open_image(path) as image:

@@ -236,3 +236,16 @@ def test_real_images_are_mapped(trained, real_data, tmp_path, name, scale, area_
     )
     assert area_mm2[0] < outcome["windows"] * 0.04**2 < area_mm2[1]
     assert {path.suffix for path in tmp_path.iterdir()} == {".npz", ".jpg", ".geojson"}
+
+
+def test_a_vit_that_skips_unread_tokens_equals_timms():
+    ours = create_backbone("test_vit", None, 4, 32)
+    stock = timm.create_model("test_vit", num_classes=4, img_size=32)
+    stock.load_state_dict(ours.state_dict())
+    pixels = torch.randn(3, 3, 32, 32, generator=torch.manual_seed(0))
+    assert not torch.equal(ours.forward_features(pixels), stock.forward_features(pixels))
+    torch.testing.assert_close(ours(pixels), stock(pixels))
+    gradients = [
+        torch.autograd.grad(model(pixels).sum(), list(model.parameters())) for model in (ours, stock)
+    ]
+    torch.testing.assert_close(*gradients)

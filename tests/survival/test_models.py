@@ -72,7 +72,7 @@ def test_tcga_matches_r(real_data):
         (np.arange(16) % 5, np.arange(16) < 4, "too few events"),
         (np.ones(16), np.ones(16), "same value"),
         (-np.arange(16), np.arange(16) < 8, "infinite"),
-        (np.full(16, np.nan), np.ones(16), "too few events"),
+        (np.full(16, np.nan), np.ones(16), "no patient has a value"),
     ],
 )
 def test_what_cannot_be_estimated_gets_no_hazard_ratio(values, events, reason):

@@ -7,6 +7,7 @@ import timm
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors import SafetensorError, safe_open
+from timm.models.vision_transformer import Block, VisionTransformer
 
 from stormwall.errors import InputError
 from stormwall.io.files import atomic
@@ -54,7 +55,15 @@ def create_backbone(
                 raise RuntimeError(f"it lacks {len(absent)} tensors, such as {min(absent)}")
     except (RuntimeError, SafetensorError) as error:
         raise InputError(f"{weights} does not hold weights for {name}: {str(error)[:300]}") from error
+    _skip_unread_tokens(model)
     return model
+
+
+def _skip_unread_tokens(model: torch.nn.Module) -> None:
+    """A ViT's head reads only the class token, so the last block's dense layers need not compute the rest."""
+    if type(model) is VisionTransformer and model.global_pool == "token" and type(model.blocks[-1]) is Block:
+        for layer in (model.blocks[-1].attn.proj, model.blocks[-1].mlp):
+            layer.register_forward_pre_hook(lambda _, inputs: inputs[0][:, :1])
 
 
 def _check_name(name: str) -> None:

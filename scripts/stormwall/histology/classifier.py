@@ -50,7 +50,10 @@ class Classifier:
 
     def logits(self, windows: torch.Tensor) -> torch.Tensor:
         with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
-            return self.network(self.preprocess(windows)).float()
+            features = self.network.forward_features(self.preprocess(windows))
+        # Sixteen bits would round close calls into ties.
+        with torch.autocast(self.device.type, enabled=False):
+            return self.network.forward_head(features.float())
 
     def predict(self, batches: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """Each window's class, and the probability that the model gives it."""
