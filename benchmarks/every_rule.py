@@ -78,6 +78,24 @@ def run_case(work, name):
     print((work / "total.json").read_text(), rule_table(work).to_string(), sep="\n")
 
 
+def recipe(work, _):
+    """What STORM's recipe needs to train on and embed the 16 tumour sections of `paper`, extrapolated."""
+    import numpy as np
+    import reference_recipe as stock
+    import torch
+
+    torch.set_num_threads(1)
+    section = stock.ReferenceSection(work.with_name("paper") / "data/xenium/P01_tumor")
+    model, rng = stock.ReferenceModel(section.x.shape[1]), np.random.default_rng(0)
+    optimizer, times = torch.optim.Adam(model.parameters(), lr=5e-4), []
+    for _ in range(31):
+        stock.training_step(model, optimizer, section.random_patch(rng))
+        times.append(time.process_time())
+    stock.embed(model, section)
+    step, embedding = np.median(np.diff(times)), time.process_time() - times[-1]
+    print(f"{step:.3f} CPU-s a step, {embedding:.1f} a section: {5000 * step + 16 * embedding:.0f} in all")
+
+
 def start_up(work, _):
     """The command line, the DAG of 500 sections and 500 slides, and numba's first compilation."""
     (work / "data").mkdir(parents=True, exist_ok=True)
@@ -119,7 +137,9 @@ def library(work, _):
 
 
 if __name__ == "__main__":
-    cases = {"start_up": start_up, "library": library} | dict.fromkeys(["demo", *COHORTS], run_case)
+    cases = {"start_up": start_up, "library": library, "recipe": recipe} | dict.fromkeys(
+        ["demo", *COHORTS], run_case
+    )
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= cases.keys():
         sys.exit(f"{__doc__}\nCases: {', '.join(cases)}")
     for name in sys.argv[2:] or ["start_up", "library", "demo", "section", "panel", "cores"]:
