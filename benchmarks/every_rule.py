@@ -26,10 +26,9 @@ COHORTS = {
     "section": {"patients": 1, "cells": 175_000, "genes": 375, "normals": False},
     "panel": {"patients": 1, "cells": 100_000, "genes": 5000, "depth": 400, "normals": False},
     "cores": {"patients": 140, "cells": 1800, "genes": 375, "normals": False},
-    "sixteen": {"patients": 8, "cells": 175_000, "genes": 375},
     "paper": {"patients": 16, "cells": 175_000, "genes": 375},
     "long_section": {"patients": 1, "cells": 1_750_000, "genes": 375, "normals": False},
-    "many_sections": {"patients": 80, "cells": 175_000, "genes": 375},
+    "many_sections": {"patients": 16, "cells": 175_000, "genes": 375, "copies": 5},
 }
 STORMWALL = [sys.executable, "-c", "from stormwall.cli import main; main()"]
 
@@ -65,13 +64,23 @@ def rule_table(work):
     return pd.concat(parts, axis=1).sort_values("wall_s", ascending=False).round(1)
 
 
+def write_project(work, copies=1, **cohort):
+    """Copies list the same folders again, as other patients."""
+    config = write_cohort(work / "data", seed=SEED, labelled=False, **cohort)
+    sheet = pd.read_csv(config["samples"], sep="\t")
+    renamed = (
+        sheet.replace({"sample": "^P", "patient": "^P"}, "PQRST"[copy], regex=True) for copy in range(copies)
+    )
+    pd.concat(renamed).to_csv(config["samples"], sep="\t", index=False)
+    (work / "config.yaml").write_text(yaml.safe_dump(config))
+
+
 def run_case(work, name):
     if not (work / "total.json").exists():
         if name == "demo":
             write_demo(work, SEED)
         elif not (work / "config.yaml").exists():
-            config = write_cohort(work / "data", seed=SEED, labelled=False, **COHORTS[name])
-            (work / "config.yaml").write_text(yaml.safe_dump(config))
+            write_project(work, **COHORTS[name])
         total = {"run": measure([*STORMWALL, "run", "--cores", "2", "--benchmark-extended"], work)}
         total["nothing to do"] = measure([*STORMWALL, "run", "--cores", "2"], work)
         (work / "total.json").write_text(json.dumps(total))
