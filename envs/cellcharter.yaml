@@ -6,6 +6,7 @@ dependencies:
   - pytorch-lightning
   - pytorch=*=cpu*
   - rasterio
+  - sqlite>=3.37 # GDAL fails to load beside an older one
   - safetensors
   - scanpy
   - squidpy>=1.8
