@@ -180,7 +180,7 @@ rule enrich_section:
         "../envs/atlas.yaml"
     threads: 1
     resources:
-        mem_mb=memory(600, 6),
+        mem_mb=memory(600, 8),
         runtime=minutes(10, 20),
     params:
         code=code("enrich_section"),

@@ -24,7 +24,7 @@ for panel_name, panel_spec in PANELS.items():
             "../envs/figures.yaml"
         threads: 1
         resources:
-            mem_mb=memory(1000, 4),
+            mem_mb=memory(1000, 24, total=max),
             runtime=minutes(10, 5),
         params:
             code=code("plot_panel", panel_spec["module"]),
