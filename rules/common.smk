@@ -34,11 +34,13 @@ OPT_IN = set()
 OUTPUTS = {target: [] for target in TARGETS}
 PANELS = {}
 
-# Snakemake's default limit of 100 jobs a second is never reached, but it leaves a timer for each finished job,
-# and each timer rescans the waiting jobs every second. That takes a whole core in a long run.
-limit = getattr(workflow.scheduling_settings, "max_jobs_per_timespan", None)
-if limit and (limit.max_jobs, limit.timespan) == (100, 1):
-    workflow.scheduling_settings.max_jobs_per_timespan = None
+
+onstart:
+    # Snakemake's default limit of 100 jobs a second is never reached, but it leaves a timer for each finished
+    # job, and each timer rescans the waiting jobs every second. That takes a whole core in a long run.
+    limit = workflow.scheduler.job_rate_limiter
+    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
 
 
 def workflow_file(path):
